@@ -1,0 +1,107 @@
+// Package host is all that a tool can do to a machine. Nothing here changes the machine, and each tool
+// written against Host works locally and over SSH.
+//
+// Every method is one round trip on a remote host and is safe for concurrent use. Calls made at the same
+// time share a round trip, so batch paths and run independent calls together.
+//
+// A path that holds "*" is a glob, which skips names that start with a dot. Matches come in no set order,
+// and a glob without matches gives no entry. A path that fails carries its own Err; the method's error
+// means that the host could not be asked.
+package host
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs"
+)
+
+// Files is what a machine shows of its files, with or without policy in front.
+type Files interface {
+	// Self describes our own account on the machine. It costs no round trip once connected.
+	Self(ctx context.Context) (Self, error)
+	// Read returns whole regular files of up to MaxRead bytes. Through a Host it serves only the
+	// guard's closed table of files, and command lines arrive redacted.
+	Read(ctx context.Context, paths ...string) ([]File, error)
+	// Glob returns names alone. A directory that cannot be listed gives one Match, the glob, with Err.
+	Glob(ctx context.Context, paths ...string) ([]Match, error)
+	// Readable tells whether our account could open each path, without opening it.
+	Readable(ctx context.Context, paths ...string) ([]Match, error)
+	// Links returns the targets of symbolic links, without touching the targets.
+	Links(ctx context.Context, paths ...string) ([]Link, error)
+	// Stat describes paths themselves or, with Follow, what they link to.
+	Stat(ctx context.Context, links LinkMode, paths ...string) ([]Info, error)
+	// Resolve follows every link in one absolute path, which is never a glob.
+	Resolve(ctx context.Context, path string) (Resolved, error)
+	// Walk visits what lies below a resolved directory, at most depth levels down (0 for any), on that
+	// one file system and in no set order. A directory that cannot be read is visited again with Err.
+	// Visits never overlap. An error from visit ends the walk and is returned.
+	Walk(ctx context.Context, dir string, depth int, visit func(Info) error) error
+}
+
+// System is a machine with no policy in front. Only the engine holds one.
+type System interface {
+	Files
+	// StatFS measures mounts that cannot hang.
+	StatFS(ctx context.Context, mounts ...string) ([]Space, error)
+	// Open gives the bytes of exactly the regular file that was resolved, or fails.
+	Open(ctx context.Context, file Resolved) (logs.Raw, error)
+	// Start runs a program and streams its output. The last Read gives io.EOF, or an *ExitError if the
+	// program failed. Closing early, or cancelling, ends its whole process group.
+	Start(ctx context.Context, cmd Command) (io.ReadCloser, error)
+	// Close ends everything that we run on the machine.
+	Close() error
+}
+
+// Host is a machine as one call sees it: policy is checked at each use, each use is recorded, and text
+// arrives redacted.
+type Host interface {
+	Files
+	// Name is the host's name in the inventory.
+	Name() string
+	// Settings is what the operator set for this host.
+	Settings() Settings
+	// StatFS measures mounts, in the order given. One that does not answer gets a timeout Err and
+	// delays no other.
+	StatFS(ctx context.Context, mounts ...linux.Mount) ([]Space, error)
+	// Run returns a program's output, up to MaxOutput bytes; with an *ExitError, what it printed until then.
+	// A missing program is status.Unavailable.
+	Run(ctx context.Context, cmd Command) ([]byte, error)
+	// Journal visits entries, newest first, until visit returns false. It reports a partial view to Missed itself.
+	Journal(ctx context.Context, q JournalQuery, visit func(linux.JournalEntry) bool) error
+	// Open gives the redacted lines of a file that policy lets the caller read. Close it.
+	Open(ctx context.Context, path string) (*logs.File, error)
+	// Missed records something that could not be seen, which makes the answer partial.
+	// A permission error is worded as needing root; gaps with one cause fold into one.
+	Missed(what string, why error)
+}
+
+// Past these sizes a read or a program fails, rather than giving a part that looks whole.
+const (
+	MaxRead   = 64 << 20
+	MaxOutput = 64 << 20
+)
+
+// Self is our own standing on a machine.
+type Self struct {
+	UID      int
+	User     string
+	PageSize int
+	Zone     *time.Location
+	// Skew is how far the machine's clock is ahead of ours.
+	Skew time.Duration
+	// PID is our own process, if it runs on this machine. Sessions are those that we started there.
+	PID      int
+	Sessions []int
+}
+
+// Now is the time on the machine, in its zone.
+func (s Self) Now() time.Time { return time.Now().Add(s.Skew).In(s.Zone) }
+
+// Owns reports whether a process is Auscult's own, to be left out of results.
+func (s Self) Owns(pid, parent, session int) bool {
+	return s.PID != 0 && (pid == s.PID || parent == s.PID) || slices.Contains(s.Sessions, session)
+}
