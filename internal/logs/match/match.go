@@ -1,0 +1,98 @@
+// Package match decides which lines a query wants, and finds quickly where such lines could be.
+//
+// A Matcher judges redacted lines. Its Filter is for raw bytes, and only preselects: it passes every line
+// whose redacted form could match, so what it lets through never shows in an answer.
+package match
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+)
+
+// Query is what a line must and must not hold. Any part may be empty.
+type Query struct {
+	Text           string // a literal
+	Regex, Exclude string // RE2
+	Case           bool   // whether case matters
+}
+
+// Matcher judges lines in time linear in their length. A byte that is not UTF-8 is read as Latin-1.
+// It learns as it goes, so each goroutine needs its own Clone.
+type Matcher struct {
+	wanted  []*automaton
+	exclude *automaton
+	filter  Filter
+}
+
+// New compiles a query.
+func New(q Query) (*Matcher, error) {
+	m := &Matcher{}
+	var trees []*syntax.Regexp
+	for _, expr := range []string{regexp.QuoteMeta(q.Text), q.Regex} {
+		if expr == "" {
+			continue
+		}
+		tree, a, err := compile(expr, q.Case)
+		if err != nil {
+			return nil, err
+		}
+		trees, m.wanted = append(trees, tree), append(m.wanted, a)
+	}
+	m.filter = filterOf(trees)
+	var err error
+	if q.Exclude != "" {
+		_, m.exclude, err = compile(q.Exclude, q.Case)
+	}
+	return m, err
+}
+
+func compile(expr string, exactCase bool) (*syntax.Regexp, *automaton, error) {
+	flags := syntax.Perl
+	if !exactCase {
+		flags |= syntax.FoldCase
+	}
+	tree, err := syntax.Parse(expr, flags)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot search for that: %w", err)
+	}
+	tree = tree.Simplify()
+	prog, err := syntax.Compile(tree)
+	return tree, &automaton{prog: prog}, err
+}
+
+// Clone gives a Matcher for another goroutine.
+func (m *Matcher) Clone() *Matcher {
+	c := &Matcher{filter: m.filter}
+	for _, a := range m.wanted {
+		c.wanted = append(c.wanted, &automaton{prog: a.prog})
+	}
+	if m.exclude != nil {
+		c.exclude = &automaton{prog: m.exclude.prog}
+	}
+	return c
+}
+
+// Selective reports whether the query names text that a line must hold.
+func (m *Matcher) Selective() bool { return len(m.wanted) > 0 }
+
+// End is where a match ends, or -1 unless the line holds both the literal and the expression.
+func (m *Matcher) End(line []byte) int {
+	end := 0
+	for _, a := range m.wanted {
+		if end = a.end(line); end < 0 {
+			break
+		}
+	}
+	return end
+}
+
+// Matches reports whether the line holds both the literal and the expression. It ignores the exclusion,
+// which applies to a whole record.
+func (m *Matcher) Matches(line []byte) bool { return m.End(line) >= 0 }
+
+// Excludes reports whether the line holds what the query rules out.
+func (m *Matcher) Excludes(line []byte) bool { return m.exclude != nil && m.exclude.end(line) >= 0 }
+
+// Filter preselects raw lines for this query.
+func (m *Matcher) Filter() Filter { return m.filter }

@@ -1,0 +1,161 @@
+package match
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/auscult/auscult/internal/redact"
+)
+
+func pick(r *rand.Rand, from ...string) string { return from[r.IntN(len(from))] }
+
+func randomExpr(r *rand.Rand, depth int) string {
+	if depth == 0 {
+		return pick(r, "a", "b", "ab", "K", "s", "é", "Ж", " ", `\d`, `\w`, ".", "[ab]", "[^a]", `\b`, `\B`, "^", "$", `\[`, `d\]`, "red", "(?-i:B)")
+	}
+	a, b := randomExpr(r, depth-1), randomExpr(r, r.IntN(depth))
+	return pick(r, a+b, a+b, b+a, "("+a+"|"+b+")", "(?:"+a+")"+pick(r, "*", "+", "?", "{2}", "{1,3}"))
+}
+
+func randomLine(r *rand.Rand) string {
+	var line strings.Builder
+	for range r.IntN(12) {
+		line.WriteString(pick(r, "a", "b", "A", "B", "k", "S", "é", "É", "ж", " ", "7", "[", redact.Mark))
+	}
+	return line.String()
+}
+
+func passes(f Filter, line string) bool {
+	for range f.Scanner().Lines([]byte(line + "\n")) {
+		return true
+	}
+	return false
+}
+
+// agree checks the automaton against package regexp, and that the filter loses no line, whatever was redacted.
+func agree(t *testing.T, m *Matcher, re *regexp.Regexp, line string) {
+	t.Helper()
+	want := re.MatchString(line)
+	if got := m.Matches([]byte(line)); got != want {
+		t.Fatalf("%q on %q: got %v, want %v", re, line, got, want)
+	}
+	if raw := strings.ReplaceAll(line, redact.Mark, "zz"); want && !passes(m.Filter(), raw) {
+		t.Fatalf("%q matches %q, but %q loses %q", re, line, m.Filter().Sets, raw)
+	}
+}
+
+func TestAgreesWithRegexp(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		expr, exact := randomExpr(r, r.IntN(5)), r.IntN(2) == 0
+		m, err := New(Query{Regex: expr, Case: exact})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !exact {
+			expr = "(?i)" + expr
+		}
+		re := regexp.MustCompile(expr)
+		for range 20 {
+			agree(t, m, re, randomLine(r))
+		}
+	}
+}
+
+func FuzzAgreesWithRegexp(f *testing.F) {
+	f.Add(`time(out|d out) \d+`, "timed out 5")
+	f.Add(`=\[red`, "password="+redact.Mark)
+	f.Fuzz(func(t *testing.T, expr, line string) {
+		re, err := regexp.Compile(expr)
+		if err != nil || strings.ContainsAny(line, "\n\u212a\u017f\ufffd") {
+			t.Skip()
+		}
+		m, err := New(Query{Regex: expr, Case: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		agree(t, m, re, line)
+	})
+}
+
+func TestManyStatesStayBoundedAndRight(t *testing.T) {
+	const expr = `a[ab]{14}c`
+	m, _ := New(Query{Regex: expr, Case: true})
+	re, r := regexp.MustCompile(expr), rand.New(rand.NewPCG(2, 2))
+	for range 300 {
+		var line strings.Builder
+		for range 60 {
+			line.WriteString(pick(r, "a", "b"))
+		}
+		agree(t, m, re, line.String()+"c")
+	}
+	if n := len(m.wanted[0].states); n > maxStates {
+		t.Errorf("%d states are cached", n)
+	}
+}
+
+func TestFilterWords(t *testing.T) {
+	for expr, want := range map[string][][]string{
+		`Deadlock`:              {{"deadlock"}},
+		`timeout|timed out|OOM`: {{"oom", "timed out", "timeout"}},
+		`user=\w+ .* took 9\d+`: {{" took 9"}, {"user="}, {" "}},
+		`error|errors`:          {{"error"}},
+		`token=\[redacted\]`:    {{"token="}},
+		`dact`:                  nil,
+		`\d{4}`:                 nil,
+		`disk|\d+`:              nil,
+	} {
+		m, _ := New(Query{Regex: expr})
+		if diff := cmp.Diff(want, m.Filter().Sets); diff != "" && len(want)+len(m.Filter().Sets) > 0 {
+			t.Errorf("%s: %s", expr, diff)
+		}
+	}
+}
+
+func TestLatin1(t *testing.T) {
+	m, _ := New(Query{Text: "CAFÉ"})
+	for _, line := range []string{"au café", "au caf\xe9"} {
+		if !m.Matches([]byte(line)) || !passes(m.Filter(), line) {
+			t.Errorf("%q is not found", line)
+		}
+	}
+}
+
+func TestVectorLoopAgreesWithPlainAndNaive(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 20000 {
+		text := make([]byte, r.IntN(400))
+		for i := range text {
+			text[i] = "abcdAB\x00\x01\x81\xe1"[r.IntN(10)]
+		}
+		word := make([]byte, 1+r.IntN(5))
+		for i := range word {
+			word[i] = "abcd\x01\xe1"[r.IntN(6)]
+		}
+		n := newNeedle(string(word), r.IntN(2) == 0)
+		if places := len(text) - len(word) + 1; places > 0 {
+			if got, want := n.probes.first(text, places), n.probes.firstPlain(text, places); got != want {
+				t.Fatalf("%q in %q: first is %d, plain gives %d", word, text, got, want)
+			}
+		}
+		plain := slices.Clone(text)
+		for i, c := range plain {
+			if n.fold && 'A' <= c && c <= 'Z' {
+				plain[i] += 'a' - 'A'
+			}
+		}
+		want := bytes.Index(plain, word)
+		if want < 0 {
+			want = len(text)
+		}
+		if got := n.index(text); got != want {
+			t.Fatalf("%q in %q: found at %d, want %d", word, text, got, want)
+		}
+	}
+}
