@@ -1,0 +1,29 @@
+package main
+
+import "github.com/auscult/auscult/test/lab"
+
+// sleepers is 1,000 idle processes.
+var sleepers = load{
+	Up: `systemd-run -q --unit sleepers -p Type=forking -p TasksMax=infinity -p TimeoutStartSec=10min \
+		sh -c "for i in \$(seq $((1000 * SCALE))); do sleep 1d & done"`,
+	Down: "systemctl stop sleepers",
+}
+
+func processCases() []benchCase {
+	return []benchCase{
+		{
+			Name: "process_list by memory", Tool: "process_list", Args: lab.Args{"sort": "memory"}, Load: sleepers,
+			Classic: "ps aux", PeerClassic: "ps -e -f --sort -rss", Want: "sleep",
+			Local: goal{Classic: 0.5}, SSH: goal{Classic: 1},
+		},
+		{
+			Name: "process_list by CPU", Tool: "process_list", Args: lab.Args{"sort": "cpu"}, Load: sleepers,
+			Classic: "top -bn2 -d0.2", Want: "root",
+			Local: goal{Classic: 0.6}, SSH: goal{Classic: 1},
+		},
+		{
+			Name: "diagnose", Tool: "diagnose", Load: sleepers, Classic: "top -bn2 -d0.2",
+			Local: goal{Classic: 1}, SSH: goal{Classic: 2, Trips: 12},
+		},
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"math"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/test/lab"
+)
+
+func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figures, error) {
+	c.Classic = c.overSSH()
+	var f figures
+	if err := raceWarm(ctx, h, o, c, &f); err != nil {
+		return nil, err
+	}
+	// Each run of the CLI logs in, so it races a fresh ssh, and apart: a login disturbs what follows it.
+	o.Rounds = min(o.Rounds, minRounds)
+	err := race(o, c.Want,
+		program("CLI", &f.CLI, func() *exec.Cmd { return h.Auscult(lab.SSHRoot, c.cliArgs()...) }),
+		program("ssh", &f.ColdClassic, func() *exec.Cmd { return ssh(h, nil, c.Classic) }))
+	if err != nil {
+		return nil, err
+	}
+	f.Trips, err = countTrips(ctx, h, c)
+	return &f, err
+}
+
+func ssh(h *lab.Host, flags []string, command ...string) *exec.Cmd {
+	return exec.Command("ssh", slices.Concat([]string{"-F", h.SSHConfig}, flags, []string{h.Alias(lab.Root)}, command)...)
+}
+
+func raceWarm(ctx context.Context, h *lab.Host, o options, c benchCase, f *figures) error {
+	s, err := lab.Connect(ctx, h.Auscult(lab.SSHRoot, "mcp"))
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	shared := "-S" + h.Scratch + "/master"
+	if err := ssh(h, []string{shared, "-MNf"}).Run(); err != nil {
+		return err
+	}
+	defer func() { _ = ssh(h, []string{shared, "-Oexit"}).Run() }() // it also ends with the host
+
+	runners := []runner{
+		call(ctx, "MCP", &f.MCP, s, c.Tool, c.Args),
+		program("classic", &f.Classic, func() *exec.Cmd { return ssh(h, []string{shared}, c.Classic) }),
+	}
+	if o.Peer.SSH != "" {
+		server := commandLine(o.Peer.Command)
+		server.Env = h.Environ()
+		setUp := strings.NewReplacer("$ADDR", h.Addr, "$KEY", h.Key).Replace(o.Peer.SSH)
+		var stop func()
+		runners, stop = o.Peer.join(ctx, runners, server, setUp, c, f)
+		defer stop()
+	}
+	// Auscult opens spare streams after its first call; "warm" means after those logins.
+	if _, err := runners[0].once(c.Want); err != nil {
+		return err
+	}
+	time.Sleep(time.Second)
+	if err := race(o, c.Want, runners...); err != nil {
+		return err
+	}
+	f.PeakMB, err = megabytes(s, "VmHWM")
+	return err
+}
+
+// countTrips takes the least of several warm calls, since a keep-alive can add one to any.
+func countTrips(ctx context.Context, h *lab.Host, c benchCase) (int, error) {
+	relay, err := lab.NewRelay(h, 40*time.Millisecond)
+	if err != nil {
+		return 0, err
+	}
+	defer relay.Stop()
+	s, err := lab.Connect(ctx, relay.Auscult(lab.SSHRoot, "mcp"))
+	if err != nil {
+		return 0, err
+	}
+	defer s.Close()
+	r := call(ctx, "MCP through the relay", nil, s, c.Tool, c.Args)
+	if _, err := r.once(c.Want); err != nil {
+		return 0, err
+	}
+	time.Sleep(time.Second)
+	least := math.MaxInt
+	for i := 0; i < 3 && err == nil; i++ {
+		least = min(least, relay.Trips(func() { _, err = r.once(c.Want) }))
+	}
+	return least, err
+}
