@@ -21,7 +21,7 @@ test: packages
 	$(MAKE) lint unit lab
 
 test-full:
-	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m
+	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) vm"
 
 compile: vet cross
 	CGO_ENABLED=1 go build -race ./...

@@ -12,6 +12,7 @@ import (
 )
 
 // Up boots a fresh host that has auscult on its PATH, and stops it when the test ends.
+// VMImage implies Full.
 func Up(t testing.TB, image Image) *Host {
 	t.Helper()
 	h := Bare(t, image)
@@ -23,6 +24,11 @@ func Up(t testing.TB, image Image) *Host {
 func Bare(t testing.TB, image Image) *Host {
 	t.Helper()
 	Need(t, Available())
+	if image == VMImage {
+		Full(t)
+		_, err := exec.LookPath("qemu-system-x86_64")
+		Need(t, err)
+	}
 	h, err := Boot(image)
 	check(t, err)
 	t.Cleanup(func() { check(t, h.Close()) })
