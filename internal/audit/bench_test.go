@@ -3,36 +3,15 @@
 package audit
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
 )
-
-func typicalAttempt() Record {
-	return Record{
-		Kind: Attempt, Call: "5f0c1d2e3a4b6978", User: "ops", Client: "editor 1.2", Door: "mcp", Tool: "file_read", Host: "web1",
-		Args: []Arg{{"path", "/etc/os-release"}}, Decision: "allow", Rule: "profile standard",
-	}
-}
-
-func typicalOutcome() Record {
-	r := typicalAttempt()
-	r.Kind, r.Args, r.Paths, r.Status, r.Duration = Outcome, nil, []string{"/usr/lib/os-release"}, "ok", 300*time.Microsecond
-	r.Excerpt, r.OutputHash = `PRETTY_NAME="Debian GNU/Linux 12 (bookworm)"\nNAME="Debian GNU/Linux"\nVERSION_ID="12"`, genesis
-	return r
-}
-
-func mustAppend(tb testing.TB, l *Log, records ...Record) Receipt {
-	tb.Helper()
-	receipt, err := l.Append(tb.Context(), records...)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return receipt
-}
 
 func BenchmarkAppend(b *testing.B) {
 	l := Open(b.TempDir())
@@ -88,4 +67,41 @@ func BenchmarkCommand(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+// BenchmarkMillion reads a log of a million records. The filters that select nothing read all of it.
+func BenchmarkMillion(b *testing.B) {
+	dir := b.TempDir()
+	l := Open(dir)
+	batch := slices.Repeat([]Record{typicalAttempt(), typicalOutcome()}, 500)
+	for range 1000 {
+		mustAppend(b, l, batch...)
+	}
+	must(b, l.Close())
+	r := mustRead(b, dir)
+	for _, c := range []struct {
+		name   string
+		filter Filter
+	}{
+		{"newest", Filter{}}, {"no-such-host", Filter{Host: "db9"}}, {"no-such-text", Filter{Text: "Needle"}},
+		{"no-such-time", Filter{Since: time.Now().Add(time.Hour)}},
+	} {
+		b.Run("list/"+c.name, func(b *testing.B) {
+			for b.Loop() {
+				_, _, err := r.List(b.Context(), c.filter, 50)
+				must(b, err)
+			}
+		})
+	}
+	b.Run("verify", func(b *testing.B) {
+		for b.Loop() {
+			_, err := r.Verify(b.Context(), "")
+			must(b, err)
+		}
+	})
+	b.Run("export", func(b *testing.B) {
+		for b.Loop() {
+			must(b, r.Export(b.Context(), io.Discard))
+		}
+	})
 }

@@ -20,9 +20,7 @@ const MaxRecord = 8 << 10
 const (
 	genesis = "0000000000000000000000000000000000000000000000000000000000000000"
 	sealLen = len(`,"hash":"` + genesis + `"}`)
-	maxBody = MaxRecord - len(`{"v":1,"seq":9223372036854775807,"prev":"`+genesis+`",`) - sealLen - len(spoolMark+"\n")
-
-	spoolMark = `,"spooled":true`
+	maxBody = MaxRecord - len(`{"v":1,"seq":9223372036854775807,"prev":"`+genesis+`",`+`,"spooled":true`+"\n") - sealLen
 )
 
 // Head names the end of a chain. Kept elsewhere, it pins everything up to it.
@@ -62,15 +60,20 @@ func (h *Head) link(body []byte) []byte {
 
 // entry is a record that is ready to be linked.
 type entry struct {
-	body           []byte // a JSON object of at most maxBody bytes, and perhaps a spoolMark
+	body           []byte // a JSON object of at most maxBody bytes, not counting the spool's mark
 	source, digest string // of a change of configuration
 }
 
-func marshal(r *Record) ([]byte, error) {
+func encode(r *Record) (entry, error) {
+	body, err := marshal(r)
+	return entry{body, r.Source, r.Digest}, err
+}
+
+func marshal[T *Record | string](v T) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(r); err != nil {
+	if err := enc.Encode(v); err != nil {
 		return nil, fmt.Errorf("encode a record: %w", err)
 	}
 	return buf.Bytes()[:buf.Len()-1], nil

@@ -12,19 +12,31 @@ const (
 	shortestItem = 96
 )
 
-// encode fills in what the log owns and bounds the record. Every field gets the same allowance, which
-// shrinks until the whole fits: a giant argument cannot push out who called, or what was decided.
-func encode(r Record, now time.Time) (entry, error) {
-	if r.Time.IsZero() {
-		r.Time = now
+// encodeNew readies records that a caller gave: it fills in or clears what the log owns.
+func encodeNew(records []Record, source, digest string) ([]entry, error) {
+	now := time.Now()
+	entries := make([]entry, len(records))
+	for i, r := range records {
+		if r.Time.IsZero() {
+			r.Time = now
+		}
+		r.Time, r.Source, r.Digest = r.Time.UTC(), source, digest
+		r.Seq, r.Prev, r.Hash, r.Spooled = 0, "", "", false
+		var err error
+		if entries[i], err = bound(r); err != nil {
+			return nil, err
+		}
 	}
-	r.Time = r.Time.UTC()
-	r.Seq, r.Prev, r.Hash, r.Spooled = 0, "", "", false
+	return entries, nil
+}
+
+// bound gives every field the same allowance, which shrinks until the whole fits: a giant argument
+// cannot push out who called, or what was decided.
+func bound(r Record) (entry, error) {
 	for allowance := maxBody; ; allowance = allowance * 7 / 8 {
 		clipped := clip(r, allowance)
-		body, err := marshal(&clipped)
-		if err != nil || len(body) <= maxBody {
-			return entry{body, clipped.Source, clipped.Digest}, err
+		if e, err := encode(&clipped); err != nil || len(e.body) <= maxBody {
+			return e, err
 		}
 	}
 }
@@ -32,14 +44,7 @@ func encode(r Record, now time.Time) (entry, error) {
 // clip returns r with about allowance bytes in each field at most. It leaves the caller's slices alone.
 func clip(r Record, allowance int) Record {
 	r.Clipped = nil
-	for _, field := range [...]struct {
-		name string
-		text *string
-	}{
-		{"kind", (*string)(&r.Kind)}, {"call", &r.Call}, {"user", &r.User}, {"client", &r.Client}, {"door", &r.Door},
-		{"tool", &r.Tool}, {"host", &r.Host}, {"identity", &r.Identity}, {"decision", &r.Decision}, {"rule", &r.Rule},
-		{"status", &r.Status}, {"excerpt", &r.Excerpt}, {"output_hash", &r.OutputHash}, {"source", &r.Source}, {"digest", &r.Digest},
-	} {
+	for _, field := range r.textFields() {
 		if len(*field.text) > allowance {
 			*field.text = cut(*field.text, allowance)
 			r.Clipped = append(r.Clipped, field.name)

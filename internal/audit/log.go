@@ -4,22 +4,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
+)
+
+// The WAL is tidied once tidyCommits commits are followed by a pause of idleAfter.
+const (
+	tidyCommits = tidyFrames / 2
+	idleAfter   = 50 * time.Millisecond
 )
 
 var errClosed = errors.New("it is closed")
 
 // Log appends to the audit log of one state directory. Any number of goroutines and processes may.
 type Log struct {
-	path string
+	path   string
+	spools []string
 
 	mu      sync.Mutex
 	waiting *group // gathers records while another group is being committed
 
-	writer sync.Mutex // held through each use of what follows
-	store  *store     // nil until first used, and after a failure
+	writer sync.Mutex  // held through each use of what follows
+	store  *store      // nil until first used, and after a failure
+	idle   *time.Timer // tidies the WAL
 	closed bool
 }
 
@@ -33,55 +42,59 @@ type group struct {
 
 // Open does no I/O: the database in dir is opened, or created, on first use.
 func Open(dir string) *Log {
-	return &Log{path: filepath.Join(dir, fileName)}
+	return &Log{path: filepath.Join(dir, fileName), spools: spoolDirs(dir)}
 }
 
-// Warm does now what the first Append would have to. If it fails, that Append will say why.
+// Warm readies the log for a long run: it opens the database, merges any spool, and reserves the space
+// that makes commits cheap. If it fails, the first Append says why.
 func (l *Log) Warm() {
 	l.writer.Lock()
 	defer l.writer.Unlock()
-	_ = l.withStore(context.Background(), func(*store) error { return nil })
+	ctx := context.Background()
+	_ = l.withStore(ctx, func(s *store) error {
+		if err := l.merge(ctx, s); err != nil {
+			return err
+		}
+		return s.reserveWAL(ctx)
+	})
 }
 
-// Append adds records, all or none, next to each other. When it returns nil they are on stable storage,
+// Append adds records, next to each other. When it returns nil they are on stable storage,
 // unless the receipt says that they are spooled. Cancelling ctx does not stop it: a cancelled call is recorded too.
 func (l *Log) Append(ctx context.Context, records ...Record) (Receipt, error) {
-	now := time.Now()
-	entries := make([]entry, len(records))
-	for i, r := range records {
-		r.Source, r.Digest = "", ""
-		var err error
-		if entries[i], err = encode(r, now); err != nil {
-			return Receipt{}, explain(l.path, err)
-		}
+	entries, err := encodeNew(records, "", "")
+	if err != nil || len(entries) == 0 {
+		return Receipt{}, explain(l.path, err)
 	}
-	return l.submit(context.WithoutCancel(ctx), entries...)
+	return l.submit(context.WithoutCancel(ctx), entries)
 }
 
 // NoteConfig appends r, as a Config record, unless digest is the one last recorded for source.
 func (l *Log) NoteConfig(ctx context.Context, source, digest string, r Record) error {
 	ctx = context.WithoutCancel(ctx)
-	r.Kind, r.Source, r.Digest = Config, cmp.Or(source, "defaults"), digest
-	e, err := encode(r, time.Now())
+	r.Kind = Config
+	entries, err := encodeNew([]Record{r}, cmp.Or(source, "defaults"), digest)
 	if err != nil {
 		return explain(l.path, err)
 	}
 	var known bool
 	l.writer.Lock()
 	err = l.withStore(ctx, func(s *store) (err error) {
-		known, err = s.knows(ctx, e)
+		if err = l.merge(ctx, s); err == nil { // the spool may hold a later digest
+			known, err = s.knows(ctx, entries[0])
+		}
 		return err
 	})
 	l.writer.Unlock()
 	if err == nil && known {
 		return nil
 	}
-	_, err = l.submit(ctx, e)
+	_, err = l.submit(ctx, entries)
 	return err
 }
 
 // submit joins the waiting group. Whoever starts a group commits it, so a lone caller changes no goroutine.
-func (l *Log) submit(ctx context.Context, entries ...entry) (Receipt, error) {
+func (l *Log) submit(ctx context.Context, entries []entry) (Receipt, error) {
 	l.mu.Lock()
 	leads := l.waiting == nil
 	if leads {
@@ -104,11 +117,52 @@ func (l *Log) submit(ctx context.Context, entries ...entry) (Receipt, error) {
 	return g.receipt, explain(l.path, g.err)
 }
 
+// commit tries the database every time, so the spool is left as soon as there is room.
 func (l *Log) commit(ctx context.Context, entries []entry) (Receipt, error) {
 	err := l.withStore(ctx, func(s *store) error {
+		if err := l.merge(ctx, s); err != nil {
+			return err
+		}
 		return s.write(ctx, func() error { return s.extend(ctx, entries) })
 	})
-	return Receipt{}, err
+	if err == nil {
+		l.tidyWhenIdle()
+		return Receipt{}, nil
+	}
+	dir := filepath.Dir(l.path)
+	fault := unwritable(dir, err)
+	if fault == "" {
+		return Receipt{}, err
+	}
+	if err := divert(l.spools, entries); err != nil {
+		return Receipt{}, fmt.Errorf("its directory %s, and %w; free some space, or set XDG_STATE_HOME to another place", fault, err)
+	}
+	return Receipt{Spooled: true, Why: dir + " " + fault}, nil
+}
+
+func (l *Log) merge(ctx context.Context, s *store) error {
+	return eachSpool(l.spools, func(sp *spool) error { return sp.mergeInto(ctx, s) })
+}
+
+func (l *Log) tidyWhenIdle() {
+	switch {
+	case l.store.commits < tidyCommits:
+	case l.idle != nil:
+		l.idle.Reset(idleAfter)
+	default:
+		l.idle = time.AfterFunc(idleAfter, func() {
+			l.writer.Lock()
+			defer l.writer.Unlock()
+			l.tidy()
+		})
+	}
+}
+
+// tidy may fail without harm: the records are safe in the WAL.
+func (l *Log) tidy() {
+	if l.store != nil && l.store.commits > 0 {
+		_ = l.store.tidy(context.Background())
+	}
 }
 
 // withStore runs work on the open database. After a failure, the next use starts afresh.
@@ -144,5 +198,9 @@ func (l *Log) Close() error {
 	l.writer.Lock()
 	defer l.writer.Unlock()
 	l.closed = true
+	if l.idle != nil {
+		l.idle.Stop()
+	}
+	l.tidy()
 	return explain(l.path, l.release())
 }

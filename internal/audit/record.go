@@ -59,6 +59,19 @@ type Record struct {
 	Hash    string   `json:"hash,omitempty"`
 }
 
+type textField struct {
+	name string // as in JSON
+	text *string
+}
+
+func (r *Record) textFields() [15]textField {
+	return [...]textField{
+		{"kind", (*string)(&r.Kind)}, {"call", &r.Call}, {"user", &r.User}, {"client", &r.Client}, {"door", &r.Door},
+		{"tool", &r.Tool}, {"host", &r.Host}, {"identity", &r.Identity}, {"decision", &r.Decision}, {"rule", &r.Rule},
+		{"status", &r.Status}, {"excerpt", &r.Excerpt}, {"output_hash", &r.OutputHash}, {"source", &r.Source}, {"digest", &r.Digest},
+	}
+}
+
 // Receipt says where Append put its records.
 type Receipt struct {
 	Spooled bool   // they are in memory-backed storage, and join the chain later

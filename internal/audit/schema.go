@@ -86,9 +86,13 @@ func (db database) identify(ctx context.Context) (blank bool, err error) {
 	case id != applicationID || version < 1:
 		return false, errors.New("it is another program's database; move it away")
 	case version > Format:
-		return false, fmt.Errorf("it has format %d, and this version of auscult knows format %d; upgrade auscult", version, Format)
+		return false, unknownFormat(version)
 	}
 	return false, nil
+}
+
+func unknownFormat(version int64) error {
+	return fmt.Errorf("it has format %d, and this version of auscult knows format %d; upgrade auscult", version, Format)
 }
 
 // resultCode is SQLite's extended result code, or zero if err did not come from SQLite.

@@ -21,6 +21,7 @@ type store struct {
 	path     string
 	file     fs.FileInfo // as opened
 	prepared map[string]*sql.Stmt
+	commits  int // since the last tidy
 }
 
 func openStore(ctx context.Context, path string) (*store, error) {
@@ -52,7 +53,7 @@ func openStore(ctx context.Context, path string) (*store, error) {
 func createPrivate(path string) (fs.FileInfo, error) {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", errNoDirectory, err)
 	}
 	// Exclusive, because closing an existing database would drop this process's locks on it.
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
@@ -69,9 +70,9 @@ func createPrivate(path string) (fs.FileInfo, error) {
 	if !file.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file; move it away")
 	}
-	for _, name := range []string{dir, path, path + "-wal", path + "-shm"} {
+	for name, mode := range map[string]fs.FileMode{dir: 0o700, path: 0o600, path + "-wal": 0o600, path + "-shm": 0o600} {
 		if info, err := os.Stat(name); err == nil && info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
-			if err := os.Chmod(name, info.Mode()&0o700); err != nil {
+			if err := os.Chmod(name, info.Mode()&mode); err != nil {
 				return nil, err
 			}
 		}
@@ -89,7 +90,8 @@ func (s *store) setUp(ctx context.Context) error {
 		return err
 	}
 	// fullfsync is for macOS, whose plain fsync stops at the drive's cache.
-	err = s.db.exec(ctx, "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=32; PRAGMA journal_mode=WAL")
+	err = s.db.exec(ctx, fmt.Sprintf(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=32; PRAGMA page_size=%d;
+		PRAGMA journal_mode=WAL; PRAGMA wal_autocheckpoint=%d; PRAGMA journal_size_limit=%d`, pageSize, mostFrames, 2*walBytes))
 	if err != nil || !blank {
 		return err
 	}
@@ -100,8 +102,6 @@ func (s *store) setUp(ctx context.Context) error {
 		return s.db.exec(ctx, fmt.Sprintf("PRAGMA application_id=%d; PRAGMA user_version=%d;%s", applicationID, Format, schema))
 	})
 }
-
-func (s *store) close() error { return s.db.Close() }
 
 // moved reports whether the file was removed or replaced, so that records written to it would be lost.
 func (s *store) moved() bool {
@@ -131,6 +131,7 @@ func (s *store) exec(ctx context.Context, query string, args ...any) error {
 
 // write runs change under the write lock, and returns once it is on stable storage.
 func (s *store) write(ctx context.Context, change func() error) error {
+	s.commits++
 	return s.transact(ctx, "BEGIN IMMEDIATE", change)
 }
 

@@ -1,0 +1,219 @@
+package audit
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrNoLog says that a state directory has neither a database nor a spool.
+var ErrNoLog = errors.New("it does not exist; the first call creates it")
+
+// Reader sees a log as it was when opened. It creates no database, merges no spool and blocks no writer.
+type Reader struct {
+	path string
+	db   database // zero if only a spool exists
+	made bool     // the database has its tables
+	head Head     // as the database claims
+	last int64    // the highest row
+
+	spools []string
+	marks  map[string]string
+}
+
+// Read opens the log in dir for reading.
+func Read(ctx context.Context, dir string) (*Reader, error) {
+	r := &Reader{path: filepath.Join(dir, fileName), head: Head{Hash: genesis}, spools: spoolDirs(dir)}
+	_, err := os.Stat(r.path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		var waiting int
+		if waiting, err = r.Spooled(); err != nil {
+			return nil, err
+		} else if waiting == 0 {
+			err = ErrNoLog
+		}
+	} else if err == nil {
+		err = r.open(ctx)
+	}
+	if err != nil {
+		return nil, explain(r.path, err)
+	}
+	return r, nil
+}
+
+// open needs no room on the disk. SQLite normally keeps the WAL's index in a file; where it cannot write
+// that, it builds one in memory, and where there is no WAL at all, the database is complete by itself.
+func (r *Reader) open(ctx context.Context) error {
+	err := r.openWith(ctx, "mode=ro")
+	switch primaryCode(err) {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		if wal, err := os.Stat(r.path + "-wal"); errors.Is(err, fs.ErrNotExist) || err == nil && wal.Size() == 0 {
+			return r.openWith(ctx, "mode=ro&immutable=1")
+		}
+		return r.openWith(ctx, "mode=ro&readonly_shm=1")
+	}
+	return err
+}
+
+func (r *Reader) openWith(ctx context.Context, options string) (err error) {
+	if r.db, err = connect(ctx, r.path, options); err != nil {
+		return err
+	}
+	if err := r.snapshot(ctx); err != nil {
+		return errors.Join(err, r.db.Close())
+	}
+	return nil
+}
+
+func (r *Reader) snapshot(ctx context.Context) error {
+	if err := r.db.exec(ctx, "BEGIN"); err != nil {
+		return err
+	}
+	if blank, err := r.db.identify(ctx); err != nil {
+		return err
+	} else if blank {
+		return r.db.exec(ctx, "COMMIT")
+	}
+	var marks []byte
+	err := r.db.QueryRowContext(ctx, `SELECT seq, hash, (SELECT ifnull(max(seq), 0) FROM records),
+		(SELECT json_group_object(name, value) FROM marks) FROM head`).Scan(&r.head.Seq, &r.head.Hash, &r.last, &marks)
+	if err != nil {
+		return fmt.Errorf("read the head of the chain: %w", err)
+	}
+	if err := json.Unmarshal(marks, &r.marks); err != nil {
+		return err
+	}
+	r.made = true
+	return r.db.exec(ctx, "PRAGMA cache_size=32; COMMIT")
+}
+
+// Close releases the database.
+func (r *Reader) Close() error {
+	if r.db.Conn == nil {
+		return nil
+	}
+	return explain(r.path, r.db.Close())
+}
+
+// Path is the database's file name.
+func (r *Reader) Path() string { return r.path }
+
+// Rows are read a page to a transaction, and handled outside it: a reader that stayed in one, say
+// behind a pager, would keep the WAL from being rewound.
+const (
+	oldestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT 512"
+	newestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 512"
+)
+
+type row struct {
+	seq  int64
+	line []byte
+}
+
+// rows yields every row in the given order, or ends with an error. A line is valid until the next is asked for.
+func (r *Reader) rows(ctx context.Context, order string) iter.Seq2[row, error] {
+	return func(yield func(row, error) bool) {
+		var p page
+		for low, high := int64(math.MinInt64), r.last; r.made; {
+			err := p.fill(ctx, r.db, order, low, high)
+			for _, row := range p.rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(row{}, err)
+			}
+			if err != nil || len(p.rows) == 0 {
+				return
+			}
+			switch end := p.rows[len(p.rows)-1].seq; {
+			case order == oldestFirst && end < high:
+				low = end + 1
+			case order == newestFirst && end > low:
+				high = end - 1
+			default:
+				return
+			}
+		}
+	}
+}
+
+type page struct {
+	rows  []row
+	lines []byte
+}
+
+func (p *page) fill(ctx context.Context, db database, query string, low, high int64) error {
+	p.rows, p.lines = p.rows[:0], p.lines[:0]
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	rows, err := db.QueryContext(context.WithoutCancel(ctx), query, low, high)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var seq int64
+	var line sql.RawBytes
+	for rows.Next() {
+		if err := rows.Scan(&seq, &line); err != nil {
+			return err
+		}
+		p.lines = append(p.lines, line...)
+		p.rows = append(p.rows, row{seq, p.lines[len(p.lines)-len(line):]})
+	}
+	return rows.Err()
+}
+
+// Export writes the chain as JSON Lines, oldest first, byte for byte as it was hashed.
+func (r *Reader) Export(ctx context.Context, w io.Writer) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	for row, err := range r.rows(ctx, oldestFirst) {
+		if err != nil {
+			return errors.Join(explain(r.path, err), out.Flush())
+		}
+		_, _ = out.Write(row.line) // a write error sticks, until Flush returns it
+		if out.WriteByte('\n') != nil {
+			break
+		}
+	}
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("write the export: %w", err)
+	}
+	return nil
+}
+
+// Spooled counts the records that wait to join the chain.
+func (r *Reader) Spooled() (int, error) {
+	n := 0
+	err := r.eachSpooled(func(Record) { n++ })
+	return n, explain(r.path, err)
+}
+
+func (r *Reader) eachSpooled(visit func(Record)) error {
+	return eachSpool(r.spools, func(sp *spool) (err error) {
+		for offset := sp.resume(r.marks[sp.markName()]); offset < sp.end; {
+			var records []Record
+			if records, offset, err = sp.read(offset); err != nil {
+				return err
+			}
+			for _, record := range records {
+				visit(record)
+			}
+		}
+		return nil
+	})
+}
