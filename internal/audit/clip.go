@@ -104,9 +104,9 @@ func clipList[T any](list []T, allowance int, size func(item T, n int) int, shor
 	for n > shortestItem && fitting(n) < len(list) {
 		n = max(n*3/4, shortestItem)
 	}
-	kept := make([]T, fitting(n))
-	for i := range kept {
-		kept[i] = shorten(list[i], n)
+	var kept []T
+	for _, item := range list[:fitting(n)] {
+		kept = append(kept, shorten(item, n))
 	}
 	if dropped := len(list) - len(kept); dropped > 0 {
 		kept = append(kept, note(ellipsis+" "+strconv.Itoa(dropped)+" more"))

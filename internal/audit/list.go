@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -88,45 +87,4 @@ func (r *Record) texts() []string {
 		texts = append(texts, arg.Name, arg.Value)
 	}
 	return texts
-}
-
-// sieve rules lines out without decoding them. It passes all that its filter selects, and some more.
-type sieve struct {
-	filter  Filter
-	needles [][]byte
-	text    []byte
-}
-
-func newSieve(f Filter) *sieve {
-	s := &sieve{filter: f, text: escape(f.Text)}
-	for _, needle := range []struct{ before, value, after string }{
-		{"", f.Host, ""}, {`tool":"`, f.Tool, `"`}, {`:"`, f.Outcome, `"`}, {`:"`, f.Caller, ""},
-	} {
-		if needle.value != "" {
-			s.needles = append(s.needles, slices.Concat([]byte(needle.before), escape(needle.value), []byte(needle.after)))
-		}
-	}
-	return s
-}
-
-// escape spells s as a line does.
-func escape(s string) []byte {
-	quoted, _ := marshal(s) // a string always encodes
-	return quoted[1 : len(quoted)-1]
-}
-
-func (s *sieve) passes(line []byte) bool {
-	for _, needle := range s.needles {
-		if !bytes.Contains(line, needle) {
-			return false
-		}
-	}
-	if !s.filter.Since.IsZero() || !s.filter.Until.IsZero() {
-		_, stamp, _ := bytes.Cut(line, []byte(`time":"`))
-		stamp, _, _ = bytes.Cut(stamp, []byte(`"`))
-		if t := new(time.Time); t.UnmarshalText(stamp) == nil && !s.filter.spans(*t) {
-			return false
-		}
-	}
-	return len(s.text) == 0 || bytes.Contains(bytes.ToLower(line), s.text)
 }

@@ -34,6 +34,8 @@ func TestListFilters(t *testing.T) {
 		{Filter{Since: at(4)}, []int64{3, 4}},
 		{Filter{Since: at(2), Until: at(4)}, []int64{2, 4}}, // the clock went back
 		{Filter{Text: `éTÉ "X"<`}, []int64{1}},
+		{Filter{Text: `"X"<`}, []int64{1}},
+		{Filter{Text: "/SRV/"}, []int64{1}},
 		{Filter{Text: "shadow"}, []int64{3}},
 		{Filter{Text: "journalctl"}, []int64{4}},
 		{Filter{Text: "excerpt"}, nil}, // a key is not text
