@@ -159,6 +159,11 @@ func TestOpenAndReadCreateNothing(t *testing.T) {
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the directory: %v", err)
 	}
+	must(t, os.Mkdir(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, fileName), nil, 0o600))
+	if _, err := Read(t.Context(), dir); !errors.Is(err, ErrNoLog) {
+		t.Errorf("an emptied log: got %v", err)
+	}
 }
 
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -18,8 +19,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// ErrNoLog says that a state directory has neither a database nor a spool.
-var ErrNoLog = errors.New("it does not exist; the first call creates it")
+// ErrNoLog says that a state directory has no log, not even a spool.
+var ErrNoLog = errors.New("it is missing or blank; the first call starts it")
 
 // Reader sees a log as it was when opened. It creates no database, merges no spool and blocks no writer.
 type Reader struct {
@@ -37,18 +38,18 @@ type Reader struct {
 func Read(ctx context.Context, dir string) (*Reader, error) {
 	r := &Reader{path: filepath.Join(dir, fileName), head: Head{Hash: genesis}, spools: spoolDirs(dir)}
 	_, err := os.Stat(r.path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		var waiting int
-		if waiting, err = r.Spooled(); err != nil {
-			return nil, err
-		} else if waiting == 0 {
-			err = ErrNoLog
-		}
-	} else if err == nil {
+	if err == nil {
 		err = r.open(ctx)
+	} else if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		err = nil
 	}
 	if err != nil {
 		return nil, explain(r.path, err)
+	}
+	if !r.made {
+		if waiting, err := r.Spooled(); err != nil || waiting == 0 {
+			return nil, errors.Join(cmp.Or(err, explain(r.path, ErrNoLog)), r.Close())
+		}
 	}
 	return r, nil
 }

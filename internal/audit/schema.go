@@ -111,6 +111,8 @@ func explain(path string, err error) error {
 	switch primaryCode(err) {
 	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
 		hint = "; move it away, with its -wal and -shm files, to start a new log"
+	case sqlite3.SQLITE_CANTOPEN:
+		hint = "; check that this user can open it, and its -wal and -shm files"
 	case sqlite3.SQLITE_BUSY:
 		hint = "; another process has held it for " + lockWait.String()
 	}
