@@ -2,13 +2,12 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/auscult/auscult/internal/measure"
 )
@@ -16,22 +15,41 @@ import (
 // block is raw whole lines, buf[from:to], each ending in a line feed and bare of what appendBare removes.
 // The rest of buf is context for redaction. It is valid only during the visit.
 type block struct {
-	file     *File
-	offset   int64 // in the file's text; blocks are cut at the same offsets on every run
-	buf      []byte
-	from, to int
+	file *File
+	// seq counts the blocks of a call from 0, in the order that workers get them. Each is visited, even if empty.
+	seq int
+	// The block that follows in the file has this one's end as its offset. Both are the same on every run.
+	offset, end int64
+	buf         []byte
+	from, to    int
 }
 
-// maxTransfer is how much text blocks brings from a remote host.
-const maxTransfer = 64 << 20
+// defaultBudget applies when Files sets none.
+const defaultBudget = 64 << 20
 
-// blocks visits all the text that may lie in the window, newest files first, but otherwise in no set order.
+// blocks visits all the text that may lie in the window, newest files first.
 // Visits with one worker number never overlap. It stops before the deadline, and reports to Missed what it left.
 func (s Files) blocks(ctx context.Context, w Window, visit func(worker int, b block)) ([]Coverage, error) {
 	early, cancel := Early(ctx)
 	defer cancel()
-	p := &pour{Files: s, window: w, visit: visit}
-	left := int64(maxTransfer)
+	left := cmp.Or(s.Budget, defaultBudget)
+	p := &pour{
+		Files: s, window: w, full: make(chan block), empty: make(chan []byte, workers+1),
+		spent: fmt.Errorf("over SSH only the newest %s are fetched; narrow the window with since and until", measure.Bytes(left)),
+	}
+	var visitors sync.WaitGroup
+	defer visitors.Wait()
+	defer close(p.full)
+	p.empty <- nil
+	for worker := range workers {
+		p.empty <- nil
+		visitors.Go(func() {
+			for b := range p.full {
+				visit(worker, b)
+				p.empty <- b.buf
+			}
+		})
+	}
 	for i, log := range s.Logs {
 		share := left / int64(len(s.Logs)-i)
 		p.budget = share
@@ -46,14 +64,14 @@ func (s Files) blocks(ctx context.Context, w Window, visit func(worker int, b bl
 type pour struct {
 	Files
 	window  Window
-	visit   func(worker int, b block)
 	budget  int64
+	spent   error // says that the budget is
 	covered []Coverage
-	sliders [workers]slider
-	bare    [workers][]byte
+	slider  slider
+	seq     int
+	full    chan block
+	empty   chan []byte
 }
-
-var errTransfer = fmt.Errorf("over SSH only the newest %s are fetched; narrow the window with since and until", measure.Bytes(maxTransfer))
 
 func (p *pour) log(ctx context.Context, paths []string) error {
 	var stopped error
@@ -81,7 +99,7 @@ func (p *pour) log(ctx context.Context, paths []string) error {
 			err = p.stream(ctx, f)
 		}
 		f.Close()
-		if errors.Is(err, errTransfer) {
+		if errors.Is(err, p.spent) {
 			stopped = err
 		} else if err != nil && ctx.Err() != nil {
 			err = ErrOutOfTime
@@ -104,41 +122,25 @@ func (p *pour) plain(ctx context.Context, f *File) error {
 	var stopped error
 	if _, remote := f.raw.(Remote); remote {
 		if span.Len() > p.budget {
-			span.From, stopped = span.To-max(p.budget, 0), errTransfer
+			span.From, stopped = span.To-max(p.budget, 0), p.spent
 		}
 		p.budget -= span.Len()
 	}
-	// Workers take segments newest first, and finish what they start, so what was read is one stretch.
+	// Segments go newest first, and one that is begun is finished, so what was read is one stretch.
 	const segment = 4 << 20
-	var mu sync.Mutex
-	reached := span.To
-	take := func() Span {
-		mu.Lock()
-		defer mu.Unlock()
-		to := reached
-		if ctx.Err() == nil {
-			reached = max(span.From, (reached-1)/segment*segment)
-		}
-		return Span{reached, to}
-	}
 	finishing, cancel := grace(ctx)
 	defer cancel()
-	var all errgroup.Group
-	for worker := range workers {
-		all.Go(func() error {
-			for own := take(); own.Len() > 0; own = take() {
-				err := p.sliders[worker].regions(finishing, f, Plain, []Span{own}, func(c chunk) error { p.chunk(worker, f, c); return nil })
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	if err := all.Wait(); err != nil {
-		stopped = err
-	} else if reached > span.From {
-		stopped = ErrOutOfTime
+	reached := span.To
+	for reached > span.From {
+		own := Span{max(span.From, (reached-1)/segment*segment), reached}
+		if err = ctx.Err(); err == nil {
+			err = p.slider.regions(finishing, f, Plain, []Span{own}, func(c chunk) error { p.handOut(f, c); return nil })
+		}
+		if err != nil {
+			stopped = err
+			break
+		}
+		reached = own.From
 	}
 	covered := f.coverage(All, span.To-reached)
 	if stopped != nil {
@@ -153,30 +155,15 @@ func (p *pour) stream(ctx context.Context, f *File) error {
 	const usualRatio = 8
 	_, remote := f.raw.(Remote)
 	if remote && f.codec.archive() && f.Size*usualRatio > p.budget {
-		return errTransfer
+		return p.spent
 	}
-	// This goroutine decodes while the others visit.
-	full, empty := make(chan chunk), make(chan []byte, workers)
-	var visitors sync.WaitGroup
-	for worker := range workers {
-		empty <- nil
-		visitors.Go(func() {
-			for c := range full {
-				p.chunk(worker, f, c)
-				empty <- c.buf
-			}
-		})
-	}
-	err := p.sliders[0].all(ctx, f, endless, func(c chunk) error {
+	err := p.slider.all(ctx, f, endless, func(c chunk) error {
 		if remote {
 			p.budget -= c.own.Len()
 		}
-		c.buf = append((<-empty)[:0], c.buf...)
-		full <- c
+		p.handOut(f, c)
 		return nil
 	})
-	close(full)
-	visitors.Wait()
 	if err != nil {
 		p.covered = append(p.covered, f.coverage(Some, 0))
 	} else {
@@ -185,27 +172,31 @@ func (p *pour) stream(ctx context.Context, f *File) error {
 	return err
 }
 
-func (p *pour) chunk(worker int, f *File, c chunk) {
+// handOut passes a copy of the chunk to a worker, so that reading goes on meanwhile.
+func (p *pour) handOut(f *File, c chunk) {
 	if c.blank() {
 		return
 	}
 	breakAtHoles(c.buf)
-	b := block{file: f, offset: c.own.From, buf: c.buf, from: c.lineFrom(c.own.From), to: c.lineFrom(c.own.To)}
-	if b.from == b.to {
-		return
+	b := block{
+		file: f, seq: p.seq, offset: c.own.From, end: c.own.To,
+		buf: (<-p.empty)[:0], from: c.lineFrom(c.own.From), to: c.lineFrom(c.own.To),
 	}
-	if c.dressed() || b.buf[b.to-1] != '\n' || hasLongLine(b.buf[b.from:b.to]) {
-		bare := p.bare[worker][:0]
+	if b.from == b.to || !c.dressed() && c.buf[b.to-1] == '\n' && !hasLongLine(c.buf[b.from:b.to]) {
+		b.buf = append(b.buf, c.buf...)
+	} else {
 		var ends [3]int
 		for i, part := range [...][]byte{c.buf[:b.from], c.buf[b.from:b.to], c.buf[b.to:]} {
 			for line := range bytes.Lines(part) {
-				bare = append(appendBare(bare, clipLong(bytes.TrimSuffix(line, []byte("\n"))), c.base == 0 && len(bare) == 0), '\n')
+				first := c.base == 0 && len(b.buf) == 0
+				b.buf = append(appendBare(b.buf, clipLong(bytes.TrimSuffix(line, []byte("\n"))), first), '\n')
 			}
-			ends[i] = len(bare)
+			ends[i] = len(b.buf)
 		}
-		p.bare[worker], b.buf, b.from, b.to = bare, bare, ends[0], ends[1]
+		b.from, b.to = ends[0], ends[1]
 	}
-	p.visit(worker, b)
+	p.seq++
+	p.full <- b
 }
 
 // lineFrom is the index of the first line that starts at the offset or after it.
