@@ -110,7 +110,7 @@ func skipContext(b []byte, i int) int {
 		if i = skipSeparators(b, i); i == len(b) {
 			return i
 		}
-		end := i
+		var end int
 		switch c := b[i]; {
 		case c == '[':
 			if end = fieldEnd(b, i); b[end-1] != ']' || end == len(b) {

@@ -99,11 +99,21 @@ func (p *Parser) parse(h *Head, b []byte, i int, wrapped bool) {
 	case p.stamped(h, b, i, wrapped):
 	case isLetter(c) && (p.klog(h, b, i) || p.logfmt(h, b, i)):
 	case isDigit(c) && p.redis(h, b, i):
+	case c == ' ' && !wrapped && p.padded(h, b, skipBlanks(b, i)):
 	default:
 		if h.Kind = continuation(b[i:], wrapped); h.Kind == Start && !p.access(h, b, i) {
 			p.levelFirst(h, b, i)
 		}
 	}
+}
+
+// padded reads a line whose time or level is aligned to the right, which would pass for a continuation.
+func (p *Parser) padded(h *Head, b []byte, i int) bool {
+	if end := skipLetters(b, i); end > i+1 && isUpper(b[i+1]) && Named(b[i:end]) != None {
+		p.levelFirst(h, b, i)
+		return true
+	}
+	return isDigit(at(b, i)) && p.stamped(h, b, i, true)
 }
 
 // stamped reads a line that starts with its time, in brackets or not.

@@ -58,6 +58,7 @@ func samples() []sample {
 		{"Spring", "2027-01-02T10:00:00.123Z  INFO 81 --- [  main] c.x.App : up", ten + ".123", Info, "", "c.x.App : up"},
 		{"Elasticsearch", "[2027-01-02T10:00:00,123][WARN ][o.e.c.r ] [n1] high disk", nine + ".123", Warning, "", "high disk"},
 		{"Cassandra", "WARN  [main] 2027-01-02 10:00:00,123 A.java:1 - low", nine + ".123", Warning, "", "A.java:1 - low"},
+		{"padded level", " WARN 2027-01-02 10:00:00 low", nine, Warning, "", "low"},
 		{"Tomcat", "02-Jan-2027 10:00:00.123 SEVERE [main] o.a.C.start failed", nine + ".123", Error, "", "o.a.C.start failed"},
 		{"java.util.logging", "Jan 02, 2027 1:00:00\u202fPM Orders main", "2027-01-02 12:00:00", None, "", "Orders main"},
 		{"java.util.logging, midnight", "Jan 02, 2027 12:00:00 AM Orders main", "2027-01-01 23:00:00", None, "", "Orders main"},

@@ -1,0 +1,109 @@
+package logs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/auscult/auscult/internal/logs/stamp"
+)
+
+// Histogram counts records over time, as finely as a bounded number of buckets allows.
+type Histogram struct {
+	zone *time.Location
+	// shift aligns buckets with the host's clock.
+	shift   int64
+	width   int64 // seconds
+	buckets map[int64]*Bucket
+	// The bucket last used, and the nanoseconds that it spans.
+	recent   *Bucket
+	from, to int64
+}
+
+// Bucket is the records from Start until the next bucket.
+type Bucket struct {
+	Start           time.Time
+	Records, Errors int
+}
+
+func newHistogram(now time.Time) *Histogram {
+	_, offset := now.Zone()
+	return &Histogram{zone: now.Location(), shift: int64(offset), width: 1, buckets: map[int64]*Bucket{}}
+}
+
+// wider is the next round width. Each divides the next, so buckets merge without loss.
+func wider(width int64) int64 {
+	const minute, hour = 60, 3600
+	for _, round := range [...]int64{5, 10, 30, minute, 5 * minute, 10 * minute, 30 * minute, hour, 3 * hour, 6 * hour} {
+		if round > width {
+			return round
+		}
+	}
+	return 2 * width
+}
+
+func (h *Histogram) add(nanos int64, level stamp.Level) {
+	const mostBuckets = 4096
+	if nanos < h.from || nanos >= h.to {
+		for len(h.buckets) >= mostBuckets {
+			h.width = wider(h.width)
+			h.buckets = h.regroup(h.width)
+		}
+		start := h.floor(nanos/1e9, h.width)
+		if h.buckets[start] == nil {
+			h.buckets[start] = &Bucket{}
+		}
+		h.recent, h.from, h.to = h.buckets[start], start*1e9, (start+h.width)*1e9
+	}
+	h.recent.Records++
+	if level >= stamp.Error {
+		h.recent.Errors++
+	}
+}
+
+func (h *Histogram) merge(other *Histogram) {
+	h.width, h.from, h.to = max(h.width, other.width), 0, 0
+	h.buckets = h.regroup(h.width, other.buckets)
+}
+
+func (h *Histogram) floor(second, width int64) int64 {
+	return second - ((second+h.shift)%width+width)%width
+}
+
+// regroup sorts its own buckets, and any others, into wider ones.
+func (h *Histogram) regroup(width int64, others ...map[int64]*Bucket) map[int64]*Bucket {
+	merged := map[int64]*Bucket{}
+	for _, buckets := range append(others, h.buckets) {
+		for start, b := range buckets {
+			if start = h.floor(start, width); merged[start] == nil {
+				merged[start] = &Bucket{}
+			}
+			merged[start].Records += b.Records
+			merged[start].Errors += b.Errors
+		}
+	}
+	return merged
+}
+
+// Buckets gives at most that many, none narrower than least, from the first record to the last.
+func (h *Histogram) Buckets(most int, least time.Duration) ([]Bucket, time.Duration) {
+	if len(h.buckets) == 0 {
+		return nil, 0
+	}
+	starts := slices.Collect(maps.Keys(h.buckets))
+	first, last, width := slices.Min(starts), slices.Max(starts), h.width
+	for width < int64(least.Seconds()) || (h.floor(last, width)-h.floor(first, width))/width >= int64(most) {
+		width = wider(width)
+	}
+	merged := h.regroup(width)
+	var buckets []Bucket
+	for start := h.floor(first, width); start <= last; start += width {
+		var b Bucket
+		if counted := merged[start]; counted != nil {
+			b = *counted
+		}
+		b.Start = time.Unix(start, 0).In(h.zone)
+		buckets = append(buckets, b)
+	}
+	return buckets, time.Duration(width) * time.Second
+}
