@@ -30,6 +30,7 @@ type Part string
 const (
 	All      Part = "all"
 	InWindow Part = "window" // all that lies in the time window
+	Rest     Part = "rest"   // all that the cursor left
 	Some     Part = "some"
 	Binary   Part = "binary" // none, as it is not text
 )
@@ -78,7 +79,7 @@ func grace(early context.Context) (context.Context, context.CancelFunc) {
 	return ctx, func() { stop(); cancel() }
 }
 
-// firstSegment is how much of a file's end a search tries first.
+// firstSegment is how much of a file's end a search tries first. The sample holds it.
 const firstSegment = 64 << 10
 
 // open gives one file of a log, sampled.

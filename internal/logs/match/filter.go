@@ -22,6 +22,7 @@ type Filter struct {
 const (
 	maxSets  = 3
 	maxWords = 32 // in a set; each costs a pass over the text
+	maxWord  = 64 // bytes
 	maxClass = 4  // a larger character class ends a word
 	maxForms = 8  // spellings of one word
 )
@@ -60,7 +61,7 @@ func (l literals) required() [][]string {
 		if word = outsideMark(word); word == "" {
 			return l.sets
 		}
-		set = append(set, word)
+		set = append(set, word[:min(len(word), maxWord)])
 	}
 	if set == nil {
 		return l.sets
