@@ -119,17 +119,17 @@ func (s *slider) all(ctx context.Context, f *File, upTo int64, visit func(chunk)
 
 const (
 	escape = 0x1b
+	hole   = "\x00\x00\x00\x00" // the shortest
 	bom    = "\xef\xbb\xbf"
 )
 
 // breakAtHoles turns each run of NULs, as a crash or copytruncate leaves, into line breaks.
 func breakAtHoles(buf []byte) {
-	const shortest = "\x00\x00\x00\x00"
 	if bytes.IndexByte(buf, 0) < 0 {
 		return
 	}
 	for {
-		i := bytes.Index(buf, []byte(shortest))
+		i := bytes.Index(buf, []byte(hole))
 		if i < 0 {
 			return
 		}

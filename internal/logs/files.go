@@ -17,7 +17,7 @@ type Files struct {
 	// Directory is false when the caller named Logs[0][0], so that failing to read it fails the call.
 	Directory bool
 	Open      func(ctx context.Context, path string) (*File, error)
-	// Budget is the most text that a summary brings from a remote host; 64 MiB if zero.
+	// Budget is the most text that a summary reads. If zero, that is 64 MiB of a remote host and all of the local one.
 	Budget int64
 	// Missed is told of each file that could not be read, or not in full.
 	Missed func(what string, why error)

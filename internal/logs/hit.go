@@ -62,7 +62,9 @@ const maxRepeats = 100_000
 type Found struct {
 	Hits    []Hit // newest first
 	Stopped Stop
-	Files   []Coverage
+	// Files is what was read of each file. Of entries, BackTo is the oldest time reached, unless all were read.
+	Files  []Coverage
+	BackTo time.Time
 	// Note tells of a rotation since the cursor was made.
 	Note string
 	// After is the cursor that continues after so many hits, or empty when nothing is left.

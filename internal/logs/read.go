@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/redact"
 )
 
 // Line is one redacted line of a file. Its number counts from 1 or, if negative, back from the last line, -1.
@@ -25,12 +27,16 @@ type Excerpt struct {
 	More bool
 	// Stored names the compression or encoding that was undone.
 	Stored string
-	// Damage is why an archive ended early.
+	// Damage is why no more could be read.
 	Damage error
 }
 
-// shownLine is how much of a line Read gives.
-const shownLine = 2000
+const (
+	// shownLine is how much of a line Read gives.
+	shownLine = 2000
+	// longestLine is how far Read looks for the end of a line.
+	longestLine = 256 << 20
+)
 
 var errEnough = errors.New("enough lines")
 
@@ -71,6 +77,9 @@ type reader struct {
 	limit  int
 	slider slider
 	page   page
+	// Of a line that outlasts its chunk: its length so far, and whether its text lies beyond a hole.
+	lineSoFar int64
+	inHole    bool
 }
 
 // start is a place to read from: the first line that starts at the offset or after it has this number.
@@ -118,9 +127,16 @@ func (r *reader) read(ctx context.Context, from int) (err error) {
 // take adds the chunk's lines that are numbered from on. next is the number of its first.
 func (r *reader) take(c chunk, next *int, from int) error {
 	first, end := c.lineFrom(c.own.From), c.lineFrom(c.own.To)
+	if n := len(r.Lines); n > 0 && r.inHole && first < len(c.buf) {
+		r.Lines[n-1], r.inHole = afterHole(r.Lines[n-1].Number, c.buf, first), false
+	}
 	if first == end {
+		if r.lineSoFar += c.own.Len(); r.lineSoFar > longestLine && len(r.Lines) > 0 {
+			return fmt.Errorf("line %d goes on for more than %s", *next-1, measure.Bytes(longestLine))
+		}
 		return nil
 	}
+	r.lineSoFar = 0
 	lines := bytes.Count(unterminated(c.buf[first:end]), []byte{'\n'}) + 1
 	number, skip := *next, max(0, from-*next)
 	if *next += lines; skip >= lines {
@@ -132,17 +148,35 @@ func (r *reader) take(c chunk, next *int, from int) error {
 	room := min(lines-skip, r.limit-len(r.Lines))
 	p.prepare(i+skip, i+skip+room)
 	for n := skip; n < skip+room; n++ {
-		text := p.line(i + n)
-		if p.long(i + n) {
-			text = bytes.Trim(text, "\x00")
+		lineEnd := int(p.stored[i+n+1])
+		switch {
+		case !bytes.HasPrefix(p.storedLine(i+n), []byte(hole)):
+			r.Lines = append(r.Lines, shortened(number+n, p.line(i+n), p.long(i+n)))
+		case c.buf[lineEnd-1] == '\n':
+			r.Lines = append(r.Lines, afterHole(number+n, c.buf, lineEnd))
+		default:
+			r.Lines, r.inHole = append(r.Lines, Line{Number: number + n, Cut: true}), true
 		}
-		cut := runeStart(text, shownLine)
-		r.Lines = append(r.Lines, Line{number + n, string(text[:cut]), cut < len(text) || p.long(i+n)})
 	}
 	if r.More = skip+room < lines; r.More {
 		return errEnough
 	}
 	return nil
+}
+
+func shortened(number int, text []byte, cut bool) Line {
+	end := runeStart(text, shownLine)
+	return Line{number, string(text[:end]), cut || end < len(text)}
+}
+
+// afterHole is the text of a line that starts with the NULs that copytruncate leaves, given the line's end.
+func afterHole(number int, buf []byte, end int) Line {
+	from := bytes.LastIndex(buf[:end], []byte(hole))
+	if from < 0 {
+		return Line{Number: number, Cut: true}
+	}
+	bare := append(appendBare(nil, unterminated(buf[from+len(hole):end]), false), '\n')
+	return shortened(number, unterminated(redact.Window(append(bare, buf[end:min(len(buf), end+redact.Context)]...), 0, len(bare))), false)
 }
 
 func (r *reader) count(ctx context.Context) error {
@@ -153,94 +187,3 @@ func (r *reader) count(ctx context.Context) error {
 }
 
 const endlessLines = 1<<31 - 1
-
-// countLines counts line breaks in consecutive spans.
-func (r *reader) countLines(ctx context.Context, spans []Span) ([]int, error) {
-	if remote := r.file.remote(Span{spans[0].From, spans[len(spans)-1].To}); remote != nil {
-		return remote.CountLines(ctx, spans)
-	}
-	counts, buf := make([]int, len(spans)), make([]byte, step)
-	for i, s := range spans {
-		for at := s.From; at < s.To; at += step {
-			text, err := r.file.read(ctx, buf[:min(step, s.To-at)], at)
-			if err = errors.Join(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			counts[i] += bytes.Count(text, []byte{'\n'})
-		}
-	}
-	return counts, nil
-}
-
-// pass moves through a span, from its start or its end, over as much as holds at most so many line breaks,
-// give or take a step. It returns what is left, and the breaks passed.
-func (r *reader) pass(ctx context.Context, left Span, breaks int, backwards bool) (Span, int, error) {
-	const parts = 8
-	passed := 0
-	for size, narrowing := int64(smallFile/2), false; left.Len() > 0 && size >= smallFile/2; {
-		var spans []Span
-		for at := int64(0); at < left.Len() && len(spans) < parts && (size > smallFile/2 || narrowing || at == 0); at += size {
-			if backwards {
-				spans = slices.Insert(spans, 0, Span{left.To - at - size, left.To - at}.within(left))
-			} else {
-				spans = append(spans, Span{left.From + at, left.From + at + size}.within(left))
-			}
-		}
-		counts, err := r.countLines(ctx, spans)
-		if err != nil {
-			return left, 0, err
-		}
-		if backwards {
-			slices.Reverse(spans)
-			slices.Reverse(counts)
-		}
-		for i, s := range spans {
-			if passed+counts[i] > breaks {
-				narrowing = true
-				break
-			}
-			if passed += counts[i]; backwards {
-				left.To = s.From
-			} else {
-				left.From = s.To
-			}
-		}
-		if narrowing {
-			size /= parts
-		} else {
-			size = min(size*parts, 64<<20)
-		}
-	}
-	return left, passed, nil
-}
-
-// seek finds a start shortly before a line.
-func (r *reader) seek(ctx context.Context, line int) (start, error) {
-	if line == 1 {
-		return start{0, 1}, nil
-	}
-	// A break just before the offset starts a line at it, so the last byte passed is not counted as passed.
-	left, passed, err := r.pass(ctx, Span{0, r.file.Size - 1}, line-2, false)
-	if left.From == 0 {
-		return start{0, 1}, err
-	}
-	return start{left.From + 1, passed + 2}, err
-}
-
-// seekBack finds a start shortly before a line that is counted from the end.
-func (r *reader) seekBack(ctx context.Context, line int) (start, error) {
-	left, passed, err := r.pass(ctx, Span{0, r.file.Size - 1}, -line-1, true)
-	if err != nil {
-		return start{}, err
-	}
-	last := Span{max(0, left.To-smallFile/2), left.To}
-	counts, err := r.countLines(ctx, []Span{last})
-	if err != nil {
-		return start{}, err
-	}
-	if passed += counts[0]; last.From == 0 {
-		r.Total = passed + 1
-		return start{0, 1}, nil
-	}
-	return start{last.From + 1, -passed}, nil
-}
