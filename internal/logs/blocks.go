@@ -15,35 +15,36 @@ import (
 // block is raw whole lines, buf[from:to], each ending in a line feed and bare of what appendBare removes.
 // The rest of buf is context for redaction. It is valid only during the visit.
 type block struct {
-	file     *File
-	offset   int64 // in the file's text
-	buf      []byte
-	from, to int
+	file *File
+	// seq counts the blocks of a call from 0, in the order that workers get them. Each is visited, even if empty.
+	seq int
+	// The block that follows in the file has this one's end as its offset. Both are the same on every run.
+	offset, end int64
+	buf         []byte
+	from, to    int
 }
 
 // defaultBudget applies when Files sets none.
 const defaultBudget = 64 << 20
 
 // blocks visits all the text that may lie in the window, newest files first.
-// Workers take turns, so each gets the same blocks on every run, one at a time.
-// It stops before the deadline, and reports to Missed what it left.
+// Visits with one worker number never overlap. It stops before the deadline, and reports to Missed what it left.
 func (s Files) blocks(ctx context.Context, w Window, visit func(worker int, b block)) ([]Coverage, error) {
 	early, cancel := Early(ctx)
 	defer cancel()
 	left := cmp.Or(s.Budget, defaultBudget)
 	p := &pour{
-		Files: s, window: w, empty: make(chan []byte, 2*workers),
+		Files: s, window: w, full: make(chan block), empty: make(chan []byte, workers+1),
 		spent: fmt.Errorf("over SSH only the newest %s are fetched; narrow the window with since and until", measure.Bytes(left)),
 	}
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
+	defer close(p.full)
+	p.empty <- nil
 	for worker := range workers {
-		p.full[worker] = make(chan block, 1)
-		defer close(p.full[worker])
-		p.empty <- nil
 		p.empty <- nil
 		visitors.Go(func() {
-			for b := range p.full[worker] {
+			for b := range p.full {
 				visit(worker, b)
 				p.empty <- b.buf
 			}
@@ -68,7 +69,7 @@ type pour struct {
 	covered []Coverage
 	slider  slider
 	seq     int
-	full    [workers]chan block
+	full    chan block
 	empty   chan []byte
 }
 
@@ -183,7 +184,7 @@ func (p *pour) handOut(f *File, c chunk) {
 	}
 	breakAtHoles(c.buf)
 	b := block{
-		file: f, offset: c.own.From,
+		file: f, seq: p.seq, offset: c.own.From, end: c.own.To,
 		buf: (<-p.empty)[:0], from: c.lineFrom(c.own.From), to: c.lineFrom(c.own.To),
 	}
 	if b.from == b.to || !c.dressed() && c.buf[b.to-1] == '\n' && !hasLongLine(c.buf[b.from:b.to]) {
@@ -199,8 +200,8 @@ func (p *pour) handOut(f *File, c chunk) {
 		}
 		b.from, b.to = ends[0], ends[1]
 	}
-	p.full[p.seq%workers] <- b
 	p.seq++
+	p.full <- b
 }
 
 // lineFrom is the index of the first line that starts at the offset or after it.

@@ -31,12 +31,12 @@ func (s Files) Search(ctx context.Context, q Query) (Found, error) {
 	}
 	each := q
 	each.Limit = min(q.Limit, maxHeld/max(1, len(s.Logs)))
-	trails := make([]trail, len(s.Logs))
+	followers := make([]follower, len(s.Logs))
 	var all errgroup.Group
 	all.SetLimit(logsAtOnce)
 	for i, paths := range s.Logs {
-		t := &trails[i]
-		*t = trail{source: s, query: each, paths: paths, soon: soon, stopped: AtEnd}
+		t := &followers[i]
+		*t = follower{source: s, query: each, paths: paths, soon: soon, stopped: AtEnd}
 		if t.reached, t.begun = from.at[i]; !from.done[i] {
 			all.Go(func() error { return t.follow(early) })
 		}
@@ -44,31 +44,31 @@ func (s Files) Search(ctx context.Context, q Query) (Found, error) {
 	if err := all.Wait(); err != nil {
 		return Found{}, err
 	}
-	found, order := merge(trails, from, q.Limit)
-	found.After = func(shown int) string { return s.encode(advance(from, trails, order[:shown])) }
+	found, order := merge(followers, from, q.Limit)
+	found.After = func(shown int) string { return s.encode(advance(from, followers, order[:shown])) }
 	return found, ctx.Err()
 }
 
 // merge orders the rows of all logs. It also says which log each came from.
-func merge(trails []trail, from cursor, limit int) (found Found, order []int) {
+func merge(followers []follower, from cursor, limit int) (found Found, order []int) {
 	found.Stopped = AtEnd
-	taken, placed := make([]int, len(trails)), maps.Clone(from.at)
+	taken, placed := make([]int, len(followers)), maps.Clone(from.at)
 	for len(order) < limit {
 		next := -1
-		for i := range trails {
-			t := &trails[i]
+		for i := range followers {
+			t := &followers[i]
 			_, hasPlace := placed[i]
 			switch {
 			case taken[i] == len(t.rows):
 			case !hasPlace && len(placed) >= maxPositions: // it waits until the cursor has room
-			case next < 0 || t.rows[taken[i]].order.After(trails[next].rows[taken[next]].order):
+			case next < 0 || t.rows[taken[i]].order.After(followers[next].rows[taken[next]].order):
 				next = i
 			}
 		}
 		if next < 0 {
 			break
 		}
-		t := &trails[next]
+		t := &followers[next]
 		found.Hits, order, placed[next] = append(found.Hits, t.rows[taken[next]].Hit), append(order, next), position{}
 		if taken[next]++; taken[next] < len(t.rows) {
 			continue
@@ -80,8 +80,8 @@ func merge(trails []trail, from cursor, limit int) (found Found, order []int) {
 			delete(placed, next)
 		}
 	}
-	for i := range trails {
-		t := &trails[i]
+	for i := range followers {
+		t := &followers[i]
 		if found.Files = append(found.Files, t.covered...); t.note != "" {
 			found.Note = t.note
 		}
@@ -97,22 +97,22 @@ func merge(trails []trail, from cursor, limit int) (found Found, order []int) {
 }
 
 // advance is the cursor once the given rows have been shown.
-func advance(from cursor, trails []trail, order []int) cursor {
+func advance(from cursor, followers []follower, order []int) cursor {
 	c := cursor{slices.Clone(from.done), maps.Clone(from.at)}
-	shown := make([]int, len(trails))
+	shown := make([]int, len(followers))
 	for _, i := range order {
-		c.at[i] = trails[i].rows[shown[i]].next
+		c.at[i] = followers[i].rows[shown[i]].next
 		shown[i]++
 	}
-	for i := range trails {
-		if t := &trails[i]; shown[i] == len(t.rows) && t.stopped == AtEnd {
+	for i := range followers {
+		if t := &followers[i]; shown[i] == len(t.rows) && t.stopped == AtEnd {
 			c.done[i] = true
 			delete(c.at, i)
 		}
 	}
-	for i := range trails {
+	for i := range followers {
 		_, hasPlace := c.at[i]
-		if t := &trails[i]; shown[i] == len(t.rows) && !c.done[i] && t.begun && (hasPlace || len(c.at) < maxPositions) {
+		if t := &followers[i]; shown[i] == len(t.rows) && !c.done[i] && t.begun && (hasPlace || len(c.at) < maxPositions) {
 			c.at[i] = t.reached
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/auscult/auscult/internal/status"
 )
 
-// trail follows one log back through its rotated copies.
-type trail struct {
+// follower follows one log back through its rotated copies.
+type follower struct {
 	source Files
 	query  Query
 	paths  []string
@@ -34,7 +34,7 @@ type row struct {
 	order time.Time
 }
 
-func (t *trail) follow(ctx context.Context) error {
+func (t *follower) follow(ctx context.Context) error {
 	t.stopped = AtEnd
 	first, upTo := 0, int64(endless)
 	var f *File
@@ -75,7 +75,7 @@ func (t *trail) follow(ctx context.Context) error {
 }
 
 // resume finds the file that the cursor was in, under whatever name it now has.
-func (t *trail) resume(ctx context.Context) (*File, int, error) {
+func (t *follower) resume(ctx context.Context) (*File, int, error) {
 	was := t.reached
 	for n := range t.paths {
 		i := (was.copy + n) % len(t.paths)
@@ -105,7 +105,7 @@ func (t *trail) resume(ctx context.Context) (*File, int, error) {
 }
 
 // search reads one file, up to an offset.
-func (t *trail) search(ctx context.Context, f *File, index int, upTo int64) {
+func (t *follower) search(ctx context.Context, f *File, index int, upTo int64) {
 	at := position{index, f.fingerprint(fingerprintLines), upTo}
 	filter := t.query.Match.Filter().Tuned(f.start)
 	sieves := func() *sieve { return newSieve(t.query, f, filter) }
@@ -120,7 +120,7 @@ func (t *trail) search(ctx context.Context, f *File, index int, upTo int64) {
 	}
 }
 
-func (t *trail) plain(ctx context.Context, f *File, at position, sieves func() *sieve) error {
+func (t *follower) plain(ctx context.Context, f *File, at position, sieves func() *sieve) error {
 	span, err := f.locate(ctx, t.query.Window)
 	if err != nil {
 		span = Span{0, f.Size}
@@ -167,7 +167,7 @@ func (t *trail) plain(ctx context.Context, f *File, at position, sieves func() *
 	return err
 }
 
-func (t *trail) stream(ctx context.Context, f *File, at position, s *sieve) error {
+func (t *follower) stream(ctx context.Context, f *File, at position, s *sieve) error {
 	alone := time.Now().Before(t.soon)
 	runs, err := s.stream(ctx, at.offset)
 	if err != nil && ctx.Err() != nil {
@@ -191,7 +191,7 @@ func (t *trail) stream(ctx context.Context, f *File, at position, s *sieve) erro
 }
 
 // take adds runs to the page, and reports whether all of them fitted.
-func (t *trail) take(f *File, at position, runs []run) bool {
+func (t *follower) take(f *File, at position, runs []run) bool {
 	for i := range runs {
 		r := &runs[i]
 		full := len(t.rows) == t.query.Limit
