@@ -83,7 +83,7 @@ func BenchmarkMillion(b *testing.B) {
 		name   string
 		filter Filter
 	}{
-		{"newest", Filter{}}, {"no-such-host", Filter{Host: "db9"}}, {"no-such-text", Filter{Text: "Needle"}},
+		{"newest", Filter{}}, {"no-such-host", Filter{Hosts: []string{"db9"}}}, {"no-such-text", Filter{Text: "Needle"}},
 		{"no-such-time", Filter{Since: time.Now().Add(time.Hour)}},
 	} {
 		b.Run("list/"+c.name, func(b *testing.B) {

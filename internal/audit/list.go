@@ -11,10 +11,9 @@ import (
 
 // Filter selects records. A zero field selects all.
 type Filter struct {
-	Host         string // one of the record's hosts
-	Tool         string
-	Outcome      string // its status or its decision
-	Caller       string // its user, or how its client's name begins
+	Hosts, Tools []string // any of these
+	Outcome      string   // its status or its decision
+	Caller       string   // its user, or how its client's name begins
 	Since, Until time.Time
 	Text         string // in any text that it holds, in either case
 }
@@ -67,8 +66,8 @@ func (r *Reader) search(ctx context.Context, f Filter, found []Record, enough in
 // selects needs f.Text in lower case.
 func (f *Filter) selects(r *Record) bool {
 	return f.spans(r.Time) &&
-		(f.Host == "" || slices.Contains(strings.Split(r.Host, ","), f.Host)) &&
-		(f.Tool == "" || f.Tool == r.Tool) &&
+		(len(f.Hosts) == 0 || slices.ContainsFunc(strings.Split(r.Host, ","), func(h string) bool { return slices.Contains(f.Hosts, h) })) &&
+		(len(f.Tools) == 0 || slices.Contains(f.Tools, r.Tool)) &&
 		(f.Outcome == "" || f.Outcome == r.Status || f.Outcome == r.Decision) &&
 		(f.Caller == "" || f.Caller == r.User || strings.HasPrefix(r.Client, f.Caller)) &&
 		(f.Text == "" || slices.ContainsFunc(r.texts(), func(s string) bool { return strings.Contains(strings.ToLower(s), f.Text) }))

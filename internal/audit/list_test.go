@@ -22,11 +22,11 @@ func TestListFilters(t *testing.T) {
 		want   []int64
 	}{
 		{Filter{}, []int64{1, 2, 3, 4}},
-		{Filter{Host: "web1"}, []int64{1, 2}},
-		{Filter{Host: "web2"}, []int64{1}},
-		{Filter{Host: "db1"}, []int64{4}},
-		{Filter{Tool: "file_read"}, []int64{1, 2}},
-		{Filter{Tool: "file"}, nil},
+		{Filter{Hosts: []string{"web1"}}, []int64{1, 2}},
+		{Filter{Hosts: []string{"web2"}}, []int64{1}},
+		{Filter{Hosts: []string{"db1", "web10"}}, []int64{3, 4}},
+		{Filter{Tools: []string{"file_read"}}, []int64{1, 2}},
+		{Filter{Tools: []string{"file"}}, nil},
 		{Filter{Outcome: "deny"}, []int64{3}},
 		{Filter{Outcome: "timeout"}, []int64{4}},
 		{Filter{Caller: "ann"}, []int64{1, 2}},
@@ -39,7 +39,7 @@ func TestListFilters(t *testing.T) {
 		{Filter{Text: "shadow"}, []int64{3}},
 		{Filter{Text: "journalctl"}, []int64{4}},
 		{Filter{Text: "excerpt"}, nil}, // a key is not text
-		{Filter{Host: "web1", Outcome: "ok", Caller: "ann"}, []int64{2}},
+		{Filter{Hosts: []string{"web1"}, Outcome: "ok", Caller: "ann"}, []int64{2}},
 	} {
 		records, more, err := r.List(t.Context(), c.filter, 4)
 		must(t, err)

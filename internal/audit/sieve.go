@@ -12,7 +12,7 @@ import (
 // sieve rules lines out without decoding them. It passes all that its filter selects, and some more.
 type sieve struct {
 	filter  Filter
-	needles [][]byte
+	needles [][][]byte // a line must hold one of each group
 	text    []byte
 	unicode bool // text needs more than ASCII's case rules
 	scratch []byte
@@ -21,11 +21,13 @@ type sieve struct {
 func newSieve(f Filter) *sieve {
 	s := &sieve{filter: f, unicode: strings.ContainsFunc(f.Text, func(r rune) bool { return r > unicode.MaxASCII })}
 	s.text = bytes.Clone(s.fold(escape(f.Text)))
-	for _, needle := range []struct{ before, value, after string }{
-		{"", f.Host, ""}, {`tool":"`, f.Tool, `"`}, {`:"`, f.Outcome, `"`}, {`:"`, f.Caller, ""},
-	} {
-		if needle.value != "" {
-			s.needles = append(s.needles, slices.Concat([]byte(needle.before), escape(needle.value), []byte(needle.after)))
+	for _, choices := range [][]string{f.Hosts, f.Tools, {f.Outcome}, {f.Caller}} {
+		var needles [][]byte
+		for _, choice := range choices {
+			needles = append(needles, escape(choice))
+		}
+		if needles != nil {
+			s.needles = append(s.needles, needles)
 		}
 	}
 	return s
@@ -44,8 +46,8 @@ func (s *sieve) passes(line []byte) bool {
 		return true
 	}
 	line = line[opening : len(line)-sealLen]
-	for _, needle := range s.needles {
-		if !bytes.Contains(line, needle) {
+	for _, group := range s.needles {
+		if !slices.ContainsFunc(group, func(needle []byte) bool { return bytes.Contains(line, needle) }) {
 			return false
 		}
 	}
