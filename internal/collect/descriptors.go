@@ -1,0 +1,102 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+)
+
+// Descriptors lists what some processes hold open, or all if none is named, by pid and number.
+// The gap for those out of reach is worded as what, since callers want them for different ends.
+func Descriptors(ctx context.Context, h host.Host, what string, pids ...int) ([]linux.Descriptor, error) {
+	self, err := h.Self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	links, err := h.Links(ctx, procPaths("fd/*", pids)...)
+	if err != nil {
+		return nil, err
+	}
+	var hidden error
+	descriptors := make([]linux.Descriptor, 0, len(links))
+	for _, link := range links {
+		pid, name := linux.SplitProcPath(link.Path)
+		fd, err := strconv.Atoi(strings.TrimPrefix(name, "fd/"))
+		if unseen(link.Err) {
+			hidden = link.Err
+		} else if link.Err == nil && err == nil && pid != self.PID {
+			descriptors = append(descriptors, linux.Descriptor{PID: pid, FD: fd, Target: link.Target})
+		}
+	}
+	slices.SortFunc(descriptors, func(a, b linux.Descriptor) int { return cmp.Or(a.PID-b.PID, a.FD-b.FD) })
+	// A glob passes over the directories that it cannot list, but every process worth seeing holds something.
+	expected := pids
+	if len(pids) == 0 {
+		expected = []int{1}
+	}
+	for _, pid := range expected {
+		if _, found := slices.BinarySearchFunc(descriptors, pid, func(d linux.Descriptor, pid int) int { return d.PID - pid }); !found && self.UID != 0 {
+			hidden = cmp.Or(hidden, fs.ErrPermission)
+		}
+	}
+	if hidden != nil {
+		h.Missed(what, hidden)
+	}
+	return descriptors, nil
+}
+
+// CountDescriptors counts by pid. A process that is out of reach has no entry.
+func CountDescriptors(descriptors []linux.Descriptor) map[int]int {
+	counts := map[int]int{}
+	for _, d := range descriptors {
+		counts[d.PID]++
+	}
+	return counts
+}
+
+// DeletedFiles measures the deleted files among descriptors, largest first. Those on a mount that can
+// hang are passed over.
+func DeletedFiles(ctx context.Context, h host.Host, descriptors []linux.Descriptor, mounts []linux.Mount) ([]linux.DeletedFile, error) {
+	var paths []string
+	held := map[string]linux.Descriptor{}
+	for _, d := range descriptors {
+		if name, ok := linux.Deleted(d.Target); ok {
+			if mount, _ := linux.MountOf(mounts, name); !mount.CanHang() {
+				d.Target = name
+				paths, held[d.Path()] = append(paths, d.Path()), d
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	infos, err := h.Stat(ctx, host.Follow, paths...)
+	var files []linux.DeletedFile
+	index := map[[2]uint64]int{}
+	for _, info := range infos {
+		// A file that still has a name elsewhere, or is only named "x (deleted)", frees nothing when closed.
+		if info.Err != nil || !info.Mode.IsRegular() || info.Links > 0 {
+			continue
+		}
+		d, id := held[info.Path], [2]uint64{info.Dev, info.Inode}
+		if _, seen := index[id]; !seen {
+			index[id] = len(files)
+			files = append(files, linux.DeletedFile{Path: d.Target, Device: linux.DeviceNumber(info.Dev), Size: info.Size, Used: info.Used})
+		}
+		files[index[id]].Holders = append(files[index[id]].Holders, d.PID)
+	}
+	for i := range files {
+		slices.Sort(files[i].Holders)
+		files[i].Holders = slices.Compact(files[i].Holders)
+	}
+	slices.SortFunc(files, func(a, b linux.DeletedFile) int {
+		return cmp.Or(cmp.Compare(b.Used, a.Used), strings.Compare(a.Path, b.Path))
+	})
+	return files, err
+}

@@ -1,0 +1,72 @@
+package collect
+
+import (
+	"context"
+	"strings"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+)
+
+// Sockets lists the sockets of our own network namespace, without owners. Protocols are tcp, udp and unix;
+// the first two if none is named.
+func Sockets(ctx context.Context, h host.Host, protocols ...string) ([]linux.Socket, error) {
+	const dir = "/proc/net/"
+	files, err := Read(ctx, h, socketTables(dir, protocols)...)
+	if err != nil {
+		return nil, err
+	}
+	return socketsIn(files, dir, protocols)
+}
+
+func socketTables(dir string, protocols []string) []string {
+	if len(protocols) == 0 {
+		protocols = []string{"tcp", "udp"}
+	}
+	var paths []string
+	for _, protocol := range protocols {
+		if paths = append(paths, dir+protocol); protocol != "unix" {
+			paths = append(paths, dir+protocol+"6")
+		}
+	}
+	return paths
+}
+
+func socketsIn(files Files, dir string, protocols []string) ([]linux.Socket, error) {
+	var sockets []linux.Socket
+	for _, path := range socketTables(dir, protocols) {
+		protocol, six := strings.CutSuffix(path[len(dir):], "6")
+		if six && !unseen(files[path].Err) && len(files[path].Data) == 0 {
+			continue // IPv6 is switched off
+		}
+		table, err := Parse(files, path, func(data []byte) ([]linux.Socket, bool) {
+			if protocol == "unix" {
+				return linux.ParseUnixSockets(data), true
+			}
+			return linux.ParseInetSockets(protocol, data), true
+		})
+		if err != nil {
+			return nil, err
+		}
+		if sockets == nil {
+			sockets = table
+		} else {
+			sockets = append(sockets, table...)
+		}
+	}
+	return sockets, nil
+}
+
+// OwnSockets sets the PID of each socket that a descriptor holds. Of several holders it takes the lowest,
+// usually the parent of the others, and systemd only if no service has taken the socket over.
+func OwnSockets(sockets []linux.Socket, descriptors []linux.Descriptor) {
+	owners := make(map[int64]int, len(sockets))
+	for _, d := range descriptors {
+		if inode := d.Socket(); inode != 0 && owners[inode] <= 1 {
+			owners[inode] = d.PID
+		}
+	}
+	for i := range sockets {
+		sockets[i].PID = owners[sockets[i].Inode]
+	}
+}

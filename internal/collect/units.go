@@ -1,0 +1,72 @@
+package collect
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/status"
+)
+
+// UnitList lists the units that a manager has in memory, of one type or, given "", of all.
+// Like every question about units, it is status.Unavailable on a host without systemd.
+func UnitList(ctx context.Context, h host.Host, m host.Manager, unitType string) ([]linux.UnitSummary, error) {
+	out, err := systemctl(ctx, h, m.ListUnits(unitType))
+	return linux.ParseUnitList(out), err
+}
+
+// Units gives the state of each named unit. One that does not exist has the Load "not-found".
+func Units(ctx context.Context, h host.Host, m host.Manager, names ...string) ([]linux.Unit, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	self, err := h.Self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := systemctl(ctx, h, m.ShowUnits(names...))
+	var units []linux.Unit
+	for _, p := range linux.ParseProperties(out) {
+		units = append(units, p.Unit(self.Zone))
+	}
+	return units, err
+}
+
+// UnitSettings gives what the named units run, by name. Where that cannot be had, as under a profile
+// that shows no text, it is a gap.
+func UnitSettings(ctx context.Context, h host.Host, m host.Manager, names ...string) map[string]linux.UnitSettings {
+	if len(names) == 0 {
+		return nil
+	}
+	out, err := systemctl(ctx, h, m.ShowUnitSettings(names...))
+	if err != nil {
+		h.Missed("commands and settings of units", err)
+	}
+	settings := map[string]linux.UnitSettings{}
+	for _, p := range linux.ParseProperties(out) {
+		settings[p.Text("Id")] = p.Settings()
+	}
+	return settings
+}
+
+// UnitFiles gives the state of each installed unit, loaded or not. It is slow: systemd reads every file.
+func UnitFiles(ctx context.Context, h host.Host, m host.Manager, unitType string) (map[string]string, error) {
+	out, err := systemctl(ctx, h, m.ListUnitFiles(unitType))
+	return linux.ParseUnitFiles(out), err
+}
+
+func systemctl(ctx context.Context, h host.Host, cmd host.Command) ([]byte, error) {
+	out, err := h.Run(ctx, cmd)
+	exit, failed := errors.AsType[*host.ExitError](err)
+	switch {
+	// In a chroot, systemctl prints nothing and succeeds.
+	case err == nil && len(out) == 0, cmd.Program() == "systemctl" && status.Of(err) == status.Unavailable,
+		failed && strings.Contains(exit.Stderr, "not been booted with systemd"):
+		return nil, status.Errorf(status.Unavailable, "%s does not run systemd, so it has no units", h.Name())
+	case failed && strings.Contains(exit.Stderr, "Failed to connect to"):
+		return nil, status.Errorf(status.Unavailable, "systemd does not answer: %w", err)
+	}
+	return out, err
+}

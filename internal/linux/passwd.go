@@ -1,0 +1,69 @@
+package linux
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Account is one line of /etc/passwd or /etc/group. GID is a user's first group.
+type Account struct {
+	Name    string
+	ID, GID int
+}
+
+// Accounts are users or groups, by id.
+type Accounts struct {
+	byID   map[int]string
+	byName map[string]Account
+}
+
+// ParseAccounts reads /etc/passwd or /etc/group. Of two names for one id, the first counts.
+func ParseAccounts(data []byte) Accounts {
+	a := Accounts{map[int]string{}, map[string]Account{}}
+	for line := range strings.Lines(string(data)) {
+		f := strings.SplitN(line, ":", 5)
+		if len(f) < 4 || f[0] == "" {
+			continue
+		}
+		id, err := strconv.Atoi(f[2])
+		if err != nil {
+			continue
+		}
+		if _, seen := a.byID[id]; !seen {
+			a.byID[id] = f[0]
+		}
+		if _, seen := a.byName[f[0]]; !seen {
+			a.byName[f[0]] = Account{f[0], id, int(number(f[3]))}
+		}
+	}
+	return a
+}
+
+// Name is the name of an id, or the number where it has none.
+func (a Accounts) Name(id int) string {
+	if name, ok := a.byID[id]; ok {
+		return name
+	}
+	return strconv.Itoa(id)
+}
+
+// Find takes a name or a number.
+func (a Accounts) Find(name string) (Account, bool) {
+	if account, ok := a.byName[name]; ok {
+		return account, true
+	}
+	id, err := strconv.Atoi(name)
+	if account, ok := a.byName[a.byID[id]]; ok && err == nil {
+		return account, true
+	}
+	return Account{name, id, id}, err == nil && id >= 0
+}
+
+// Names lists every name, in no set order.
+func (a Accounts) Names() []string {
+	names := make([]string, 0, len(a.byName))
+	for name := range a.byName {
+		names = append(names, name)
+	}
+	return names
+}
