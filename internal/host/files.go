@@ -1,9 +1,16 @@
 package host
 
 import (
+	"errors"
 	"io/fs"
-	"strings"
 	"time"
+)
+
+// Why a path was not read, beside the kernel's own errors.
+var (
+	ErrNotRegular = errors.New("not a regular file")
+	ErrTooLarge   = errors.New("larger than 64 MiB")
+	ErrReplaced   = errors.New("moved or replaced while it was being read; ask again")
 )
 
 // File is the content of one path.
@@ -62,9 +69,6 @@ type Space struct {
 	Inodes, FreeInodes    uint64
 	Err                   error
 }
-
-// IsGlob reports whether a path is expanded.
-func IsGlob(path string) bool { return strings.Contains(path, "*") }
 
 // Ancestors lists the directories above a clean absolute path, from "/" down.
 func Ancestors(path string) []string {

@@ -4,9 +4,10 @@
 // Every method is one round trip on a remote host and is safe for concurrent use. Calls made at the same
 // time share a round trip, so batch paths and run independent calls together.
 //
-// A path that holds "*" is a glob, which skips names that start with a dot. Matches come in no set order,
-// and a glob without matches gives no entry. A path that fails carries its own Err; the method's error
-// means that the host could not be asked.
+// Entries come in the order of the paths asked for: exactly one for a plain path, and for a glob (see
+// MatchGlob) its matches in no set order. A directory that a glob cannot list gives one entry with Err,
+// such as /proc/1/fd/*. A path that fails carries its own Err; the method's error means that the host
+// could not be asked.
 package host
 
 import (
@@ -26,7 +27,7 @@ type Files interface {
 	// Read returns whole regular files of up to MaxRead bytes. Through a Host it serves only the
 	// guard's closed table of files, and command lines arrive redacted.
 	Read(ctx context.Context, paths ...string) ([]File, error)
-	// Glob returns names alone. A directory that cannot be listed gives one Match, the glob, with Err.
+	// Glob returns names alone.
 	Glob(ctx context.Context, paths ...string) ([]Match, error)
 	// Readable tells whether our account could open each path, without opening it.
 	Readable(ctx context.Context, paths ...string) ([]Match, error)
@@ -88,7 +89,7 @@ const (
 // Self is our own standing on a machine.
 type Self struct {
 	UID      int
-	User     string
+	User     string // who logged in, which under sudo is not UID
 	PageSize int
 	Zone     *time.Location
 	// Skew is how far the machine's clock is ahead of ours.

@@ -1,0 +1,229 @@
+# The one program that Auscult gives a remote sh. It writes no file and evaluates nothing that it is sent.
+#
+# A request is the line "OP END SEP TOKEN" (three nonces), its arguments, and the line ".". An argument is
+# the line "=text", after one "+text" for each line break in it. A reply is OP's output, END and a status;
+# on standard error it ends with TOKEN. The line "H" is a heartbeat.
+# shellcheck shell=sh disable=SC2086,SC2123,SC2154
+
+PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C QUOTING_STYLE=literal SYSTEMD_COLORS=0
+export PATH LC_ALL QUOTING_STYLE SYSTEMD_COLORS
+cd / || exit
+IFS='' NL='
+'
+INFO='%f %u %g %s %b %h %d %i %Y'
+
+# which sets $program to an absolute path; "command -v" would answer with BusyBox's built-in applets.
+which() {
+	for program in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
+		program=$program/$1
+		[ -f "$program" ] && [ -x "$program" ] && return
+	done
+	return 127
+}
+need() { which "$1" || { echo "auscult: $1 is not installed" >&2; exit 127; }; }
+need head; head=$program
+need stat; stat=$program
+need sleep; sleep=$program
+
+# arg reads the next argument into $a, and fails after the last.
+arg() {
+	a=
+	while read -r line; do
+		case $line in
+		+*) a=$a${line#?}$NL ;;
+		=*) a=$a${line#?}; return 0 ;;
+		*) return 1 ;;
+		esac
+	done
+	kill -9 0
+}
+
+# miss reports a path that we cannot reach: P for want of permission, N if it does not exist.
+miss() {
+	up=$1
+	until [ -z "$up" ] || [ -e "$up" ]; do up=${up%/*}; done
+	if [ "$up" = "$1" ] || { [ -d "$up/" ] && [ ! -x "$up/" ]; }; then why=P; else why=N; fi
+	printf '%s%s\0' $why "$1$2"
+}
+
+# each calls $1 with every path in $f. An argument is "l" and a path, or a glob in two parts: "d" and
+# a directory or "g" and a glob of directories, then the rest.
+each() {
+	while arg; do
+		f=${a#?}
+		case $a in
+		l*) $1 ;;
+		d*) arg; within $1 "$f" ;;
+		g*) arg; within $1 $f ;;
+		esac
+	done
+}
+within() {
+	visit=$1
+	shift
+	for dir; do
+		if [ ! -r "$dir/" ]; then
+			miss "$dir" "/$a"
+			continue
+		fi
+		for f in "$dir"/$a; do
+			[ "$f" != "$dir/$a" ] && $visit
+		done
+	done
+}
+
+# add and flush gather paths for one run of $batch. Appending in two steps keeps the cost linear.
+add() {
+	case $f in *"$NL"*) $batch "$f" $between || status=$?; return ;; esac
+	few=$few$f$NL$between$NL count=$((count + 1))
+	case $count in
+	4000) flush ;;
+	*00) many=$many$few few= ;;
+	esac
+}
+flush() {
+	set -f; IFS=$NL
+	set -- $many$few
+	set +f; IFS='' many='' few='' count=0
+	[ $# = 0 ] || $batch "$@" || status=$?
+}
+batched() {
+	batch=$1 between=$2 many='' few='' count=0 status=0
+	each ${3:-add}
+	flush
+	return $status
+}
+
+# head prints its own environment, which holds SEP, between the files: no file can forge that.
+op_read() { batched read_batch /proc/self/environ add_regular; }
+add_regular() {
+	if [ -f "$f" ] || [ ! -e "$f" ]; then add; else printf 'X%s\0' "$f"; fi
+}
+read_batch() {
+	printf '%s\0' B "$@" ''
+	SEP=$sep $head -qc 67108865 -- /proc/self/environ /proc/self/environ "$@"
+}
+
+op_lstat() { options='-c' format="$INFO$sep%n$sep%N"; batched stat_batch; }
+op_stat() { options='-Lc' format="$INFO$sep%n$sep"; batched stat_batch; }
+op_statfs() { arg; options='-fc' format="$a$sep%n$sep"; batched stat_batch; }
+stat_batch() { $stat $options "S$format$sep" -- "$@"; }
+
+op_glob() { each name; return 0; }
+name() {
+	if [ -L "$f" ] || [ -e "$f" ]; then printf 'Y%s\0' "$f"; else miss "$f"; fi
+}
+op_readable() { each readable; return 0; }
+readable() {
+	if [ -r "$f" ]; then printf 'Y%s\0' "$f"; else miss "$f"; fi
+}
+
+op_resolve() {
+	arg; f=$a; arg
+	up=$f
+	while [ -n "$up" ] && [ ! -L "$up" ]; do up=${up%/*}; done
+	if [ -n "$up" ] && which readlink && up=$($program -f -- "$f" && echo .); then
+		f=${up%??}
+		# /proc/self was readlink, which has gone.
+		case $f in /proc/[0-9]*/*) [ -e "$f" ] || f=/proc/$$/${f#/proc/*/} ;; esac
+	fi
+	set --
+	up=${f%/}
+	while [ -n "$up" ]; do
+		set -- "$up" "$@"
+		up=${up%/*}
+	done
+	printf '%s\0' "$f"
+	$stat -c "$INFO" -- / "$@"
+}
+
+# find runs inside the directory, once that is known not to have been swapped for a link.
+op_walk() {
+	arg; f=$a
+	arg; set -- ${a:+-maxdepth} $a
+	arg
+	which find || return
+	(
+		cd -P -- "$f" || exit 126
+		[ "$PWD" = "$f" ] || exit 125
+		[ -r . ] || { echo 'Permission denied' >&2; exit 126; }
+		exec $program . -xdev -mindepth 1 "$@" -exec $stat -c "S$INFO$sep%n$sep%N$sep" {} +
+	) </dev/null
+}
+
+# pinned runs a function on the file $f as its standard input, if that descriptor really is at $f and has
+# the identity $id that policy judged. Otherwise it fails with 125.
+pinned() {
+	[ -f "$f" ] || return 125
+	check_pin "$@" <"$f"
+}
+check_pin() {
+	[ -f /proc/self/fd/0 ] && seen=$(exec $stat -c '%d %i %N' -- /proc/self/fd/0 "$f") || return 125
+	case ${seen#* -> } in
+	"$f$NL$id "* | "'$f'$NL$id "*) ;;
+	*) return 125 ;;
+	esac
+	# shellcheck disable=SC3013 # every sh in use has -ef
+	[ /proc/self/fd/0 -ef "$f" ] || return 125
+	"$@"
+}
+
+op_pread() {
+	arg; f=$a
+	arg; id=$a
+	arg; offset=$a
+	arg; length=$a
+	arg
+	pinned pread
+}
+pread() { seek $offset && $head -c $length; }
+seek() { [ $1 = 0 ] || { which dd && $program bs=1 skip=$1 count=0 2>/dev/null; }; }
+
+op_run() {
+	set --
+	while arg; do set -- "$@" "$a"; done
+	which "$1" || return
+	shift
+	$program "$@" </dev/null
+}
+
+op_ping() { arg || :; }
+
+hello() {
+	read -r line <"/proc/$$/stat"
+	printf '\nauscult ready\n%s\n' "$line"
+	which date && $program +%s.%N
+	which id && $program -u && { $program -un 2>/dev/null || :; }
+	printf '\0'
+	$head -c 1024 /proc/self/smaps
+	printf '\0'
+	$head -c 65536 /etc/localtime 2>/dev/null
+	printf 'auscult listens\n'
+}
+
+serve() {
+	while IFS=' ' read -r op end sep token; do
+		"op_$op"
+		status=$?
+		printf %s "$token" >&2
+		printf '%s%d\n' "$end" $status
+	done
+}
+
+relay() {
+	while read -r line; do
+		if [ "$line" = H ]; then kill -USR1 $watchdog; else printf '%s\n' "$line"; fi
+	done
+}
+
+# The end of input, or of heartbeats, ends our whole process group: sshd gave it to us alone.
+{
+	(
+		trap beat=1 USR1
+		while beat=; $sleep 20; [ -n "$beat" ]; do :; done
+		kill -9 0
+	) >/dev/null 2>&1 &
+	watchdog=$!
+	hello </dev/null
+	{ relay; kill -9 0; } | { serve; kill -9 0; }
+}
