@@ -131,3 +131,6 @@ func Kind(mode fs.FileMode) string {
 	}
 	return "special file"
 }
+
+// Hidden stands for a link's target that the operator's deny list covers.
+const Hidden = "[hidden]"

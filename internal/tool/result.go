@@ -75,3 +75,9 @@ const (
 	Caution
 	Alarm
 )
+
+// Graded is a result with a severity, on which the CLI's --fail-on acts.
+type Graded interface {
+	// Reaches reports whether anything in it is at least this severe: "warning" or "critical".
+	Reaches(severity string) bool
+}

@@ -45,6 +45,8 @@ type PageInfo struct {
 	// Total is absent when the source was not read to its end.
 	Total *int `json:"total,omitempty"`
 	Resume
+	// Resumable is set for a list that can be continued, even on its last page.
+	Resumable bool `json:"-"`
 }
 
 // Unknown is the Total of a list that was not counted.
@@ -61,13 +63,13 @@ type Table[R any] struct {
 // Paged is a result with a Table.
 type Paged interface {
 	Page() PageInfo
-	// Keep drops all but the first n rows.
+	// Keep shows just the first n of the rows that the tool returned. A later Keep may bring some back.
 	Keep(n int)
 }
 
 // Page implements Paged.
 func (t *Table[R]) Page() PageInfo {
-	info := PageInfo{Shown: len(t.Rows)}
+	info := PageInfo{Shown: len(t.Rows), Resumable: t.After != nil}
 	if t.Total != Unknown {
 		info.Total = new(t.Total)
 	}

@@ -1,0 +1,151 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/host"
+)
+
+// check validates the values and makes paths absolute. It reports the first fault.
+func (c *Config) check() error {
+	var first error
+	at := func(key string, err error) {
+		if err != nil && first == nil {
+			first = c.Errorf(key, "%w", err)
+		}
+	}
+	at("profile", c.Profile.Check())
+	at("paths.read", c.grants(c.Paths.Read, true))
+	at("paths.write", c.grants(c.Paths.Write, true))
+	at("paths.deny", c.denials(c.Paths.Deny, true))
+	checkThresholds("thresholds.", c.Thresholds, at)
+	c.Limits.check(at)
+	if c.SSH.Config != "" {
+		var err error
+		c.SSH.Config, err = LocalPath(c.SSH.Config, c.File)
+		at("ssh.config", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Hosts)) {
+		h, key := c.Hosts[name], "hosts."+name
+		at(key, CheckHostName(name))
+		if h.Mode == "" {
+			h.Mode = DefaultMode(name, h.SSH)
+		}
+		switch {
+		case h.Mode != ModeSSH && h.Mode != ModeLocal:
+			at(key+".mode", fmt.Errorf("%q is not a mode of this version; use ssh or local", h.Mode))
+		case h.SSH != "" && h.Mode == ModeLocal:
+			at(key+".ssh", errors.New("a local host is not reached over ssh"))
+		case h.SSH != "":
+			at(key+".ssh", checkDestination(h.SSH))
+		}
+		for _, group := range h.Groups {
+			at(key+".groups", CheckHostName(group))
+		}
+		at(key+".profile", h.Profile.Check())
+		at(key+".read", c.grants(h.Read, h.Mode == ModeLocal))
+		at(key+".deny", c.denials(h.Deny, h.Mode == ModeLocal))
+		checkThresholds(key+".thresholds.", h.Thresholds, at)
+		c.Hosts[name] = h
+	}
+	return first
+}
+
+// DefaultMode is the mode of a host that sets none.
+func DefaultMode(name, destination string) Mode {
+	if name == Local && destination == "" {
+		return ModeLocal
+	}
+	return ModeSSH
+}
+
+// Check accepts a profile's name, or none.
+func (p Profile) Check() error {
+	if p == "" || slices.Contains(Profiles(), p) {
+		return nil
+	}
+	return fmt.Errorf("no profile %q; use restricted, standard or developer", p)
+}
+
+// CheckHostName accepts what ssh cannot take for an option, nor a ProxyCommand for shell syntax.
+func CheckHostName(name string) error {
+	odd := strings.ContainsFunc(name, func(r rune) bool {
+		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_.-@:+", r))
+	})
+	if odd || name == "" || len(name) > 253 || name[0] == '-' || name[0] == '@' || strings.Contains(name, "@-") {
+		return fmt.Errorf("%.64q is not a name; use letters, digits and _.-", name)
+	}
+	return nil
+}
+
+func checkDestination(destination string) error {
+	bare := strings.TrimPrefix(destination, "ssh://")
+	if CheckHostName(strings.NewReplacer("[", "", "]", "").Replace(bare)) != nil || bare == destination && strings.Count(bare, ":") == 1 {
+		return fmt.Errorf("%q is not a destination; write user@address or ssh://user@address:port", destination)
+	}
+	return nil
+}
+
+func checkThresholds(prefix string, t host.Thresholds, at func(string, error)) {
+	for field, value := range reflect.ValueOf(t).Fields() {
+		name := field.Tag.Get("toml")
+		if n := value.Float(); !(n >= 0) {
+			at(prefix+name, errors.New("must be a positive number"))
+		} else if n > 100 && strings.HasSuffix(name, "_percent") && name != "cpu_percent" {
+			at(prefix+name, errors.New("must be at most 100"))
+		}
+	}
+}
+
+// Overlay returns base with the thresholds that over sets.
+func Overlay(base, over host.Thresholds) host.Thresholds {
+	for field, value := range reflect.ValueOf(over).Fields() {
+		if !value.IsZero() {
+			reflect.ValueOf(&base).Elem().FieldByIndex(field.Index).Set(value)
+		}
+	}
+	return base
+}
+
+// check holds each limit to the ceiling that no setting lifts.
+func (l Limits) check(at func(string, error)) {
+	for _, limit := range []struct {
+		key            string
+		value, ceiling int
+	}{
+		{"answer_kib", l.AnswerKiB, 256},
+		{"rows", l.Rows, 2000},
+		{"calls_per_minute", l.CallsPerMinute, 60000},
+		{"burst", l.Burst, 20000},
+		{"calls_at_once", l.CallsAtOnce, 1600},
+		{"hosts_at_once", l.HostsAtOnce, 512},
+		{"request_kib", l.RequestKiB, 4096},
+	} {
+		if limit.value < 0 || limit.value > limit.ceiling {
+			at("limits."+limit.key, fmt.Errorf("must be from 1 to %d", limit.ceiling))
+		}
+	}
+	if t := l.Timeout.Duration; t != 0 && (t < time.Second || t > 5*time.Minute) {
+		at("limits.timeout", errors.New("must be from 1s to 5m"))
+	}
+}
+
+// WithDefaults fills in the limits that are not set.
+func (l Limits) WithDefaults(p Profile) Limits {
+	answer, rows, timeout := 64, 500, 15*time.Second
+	if p == Developer {
+		answer, rows, timeout = 128, 1000, time.Minute
+	}
+	return Limits{
+		AnswerKiB: cmp.Or(l.AnswerKiB, answer), Rows: cmp.Or(l.Rows, rows), Timeout: Duration{cmp.Or(l.Timeout.Duration, timeout)},
+		CallsPerMinute: cmp.Or(l.CallsPerMinute, 600), Burst: cmp.Or(l.Burst, 200), CallsAtOnce: cmp.Or(l.CallsAtOnce, 16),
+		HostsAtOnce: cmp.Or(l.HostsAtOnce, 32), RequestKiB: cmp.Or(l.RequestKiB, 1024),
+	}
+}

@@ -1,0 +1,116 @@
+// Package config reads the operator's TOML file. What it returns is valid, and every error names its line.
+package config
+
+import (
+	"time"
+
+	"github.com/auscult/auscult/internal/host"
+)
+
+// Version is the format that this program reads. A file without one is version 1.
+const Version = 1
+
+// Config is the whole file. The zero value, with defaults, is what no file means.
+type Config struct {
+	Version    int             `toml:"version"`
+	Profile    Profile         `toml:"profile"`
+	Tools      Tools           `toml:"tools"`
+	Paths      Paths           `toml:"paths"`
+	Limits     Limits          `toml:"limits"`
+	SSH        SSH             `toml:"ssh"`
+	MCP        MCP             `toml:"mcp"`
+	Thresholds host.Thresholds `toml:"thresholds"`
+	Silence    []string        `toml:"silence"`
+	Hosts      map[string]Host `toml:"hosts"`
+
+	// File is where it came from, and Digest the SHA-256 of its bytes. Both are empty without a file.
+	File   string `toml:"-"`
+	Digest string `toml:"-"`
+
+	lines map[string]int
+}
+
+// Profile is a set of grants.
+type Profile string
+
+// The profiles.
+const (
+	Restricted Profile = "restricted"
+	Standard   Profile = "standard"
+	Developer  Profile = "developer"
+)
+
+// Profiles lists them from the narrowest.
+func Profiles() []Profile { return []Profile{Restricted, Standard, Developer} }
+
+// Tools narrows a profile's tools, or adds toolsets.
+type Tools struct {
+	// Allow is nil when absent. An empty list allows nothing.
+	Allow    []string `toml:"allow"`
+	Deny     []string `toml:"deny"`
+	Toolsets []string `toml:"toolsets"`
+}
+
+// Paths are absolute once loaded, except that Deny also holds patterns for names.
+type Paths struct {
+	Read  []string `toml:"read"`
+	Deny  []string `toml:"deny"`
+	Write []string `toml:"write"`
+}
+
+// SSH tunes the ssh client.
+type SSH struct {
+	Config string   `toml:"config"`
+	Env    []string `toml:"env"`
+}
+
+// MCP tunes the MCP door.
+type MCP struct {
+	StructuredContent bool `toml:"structured_content"`
+}
+
+// Mode is how a host is reached.
+type Mode string
+
+// The modes.
+const (
+	ModeLocal Mode = "local"
+	ModeSSH   Mode = "ssh"
+)
+
+// Local is the name of this machine.
+const Local = "local"
+
+// Host is one entry of the inventory.
+type Host struct {
+	SSH        string          `toml:"ssh"`
+	Mode       Mode            `toml:"mode"`
+	Groups     []string        `toml:"groups"`
+	Sudo       bool            `toml:"sudo"`
+	Profile    Profile         `toml:"profile"`
+	Read       []string        `toml:"read"`
+	Deny       []string        `toml:"deny"`
+	Thresholds host.Thresholds `toml:"thresholds"`
+	Silence    []string        `toml:"silence"`
+}
+
+// Limits bounds every call. Zero means the profile's default.
+type Limits struct {
+	AnswerKiB      int      `toml:"answer_kib"`
+	Rows           int      `toml:"rows"`
+	Timeout        Duration `toml:"timeout"`
+	CallsPerMinute int      `toml:"calls_per_minute"`
+	Burst          int      `toml:"burst"`
+	CallsAtOnce    int      `toml:"calls_at_once"`
+	HostsAtOnce    int      `toml:"hosts_at_once"`
+	RequestKiB     int      `toml:"request_kib"`
+}
+
+// Duration is written as "30s" or "2m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	d.Duration, err = time.ParseDuration(string(text))
+	return err
+}

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxSize = 4 << 20
+
+// Load reads the named file, else the user's, else the system's. It never looks in the working directory.
+func Load(file string) (*Config, error) {
+	if file != "" {
+		return read(file)
+	}
+	candidates := []string{"/etc/auscult/config.toml"}
+	if dir, err := userDir("XDG_CONFIG_HOME", ".config"); err == nil {
+		candidates = []string{filepath.Join(dir, "config.toml"), candidates[0]}
+	}
+	for _, file := range candidates {
+		// A dangling link is a policy that failed to load, not the absence of one.
+		if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
+			return read(file)
+		}
+	}
+	return &Config{}, nil
+}
+
+// StateDir is where the audit log lives.
+func StateDir() (string, error) { return userDir("XDG_STATE_HOME", ".local/state") }
+
+func userDir(variable, fallback string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "auscult"), nil
+	}
+	home, err := home()
+	return filepath.Join(home, fallback, "auscult"), err
+}
+
+func read(file string) (*Config, error) {
+	file, err := LocalPath(file, "")
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, fmt.Errorf("configuration: %w", err)
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Mode()&0o002 != 0 && runtime.GOOS != "windows" {
+		return nil, fmt.Errorf("%s can be changed by anyone; run: chmod o-w %[1]s", file)
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("configuration: %w", err)
+	}
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than 4 MiB", file)
+	}
+	return Parse(file, data)
+}
+
+// Parse decodes and checks the content of a file.
+func Parse(file string, data []byte) (*Config, error) {
+	digest := sha256.Sum256(data)
+	c := &Config{File: file, Digest: hex.EncodeToString(digest[:])}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	keys := scanKeys(data)
+	c.lines = make(map[string]int, len(keys))
+	for _, k := range keys {
+		if name := strings.Join(k.path, "."); c.lines[name] == 0 {
+			c.lines[name] = k.line
+		}
+	}
+	err = toml.NewDecoder(bytes.NewReader(data)).Decode(c)
+	// A newer format explains any other error.
+	if c.Version > Version {
+		return nil, c.Errorf("version", "this Auscult reads format %d, not %d; upgrade it", Version, c.Version)
+	}
+	if err := c.checkKeys(keys); err != nil {
+		return nil, err
+	}
+	if err != nil {
+		return nil, c.explain(err, keys)
+	}
+	return c, c.check()
+}
+
+// explain words the decoder's errors, which speak of Go types, in the file's own terms.
+func (c *Config) explain(err error, keys []key) error {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	bad, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %s", c.File, message)
+	}
+	line, _ := bad.Position()
+	if strings.Contains(message, "cannot decode") || strings.Contains(message, "cannot store") || strings.Contains(message, "time: ") {
+		for _, k := range keys {
+			if t, err := k.resolve(); k.line <= line && err == nil {
+				message = strings.Join(k.path, ".") + " must be " + describe(t)
+			}
+		}
+	}
+	return fmt.Errorf("%s:%d: %s", c.File, line, message)
+}
+
+// Errorf makes an error that names the line of a dotted key.
+func (c *Config) Errorf(key, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s: %w", c.File, c.lines[key], key, fmt.Errorf(format, args...))
+}

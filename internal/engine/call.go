@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/render"
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// Caller is who asks, beside the OS user.
+type Caller struct {
+	Door string
+	// Client is the MCP client's own account of itself.
+	Client string
+}
+
+// Request is one call as a door received it.
+type Request struct {
+	Caller Caller
+	Tool   string
+	Args   []tool.Field
+	// Malformed is set when the door could not read the request. It is recorded and refused.
+	Malformed error
+	Style     render.Style
+	// Progress, if set, hears of a call that takes a while. Calls to it may overlap.
+	Progress func(message string)
+}
+
+// Reply is the answer, redacted and bounded.
+type Reply struct {
+	tool.Answer
+	// Texts holds each result as text.
+	Texts []string
+	// Invalid is set when the request itself was wrong.
+	Invalid bool
+}
+
+// Text is the whole answer as text.
+func (r Reply) Text() string { return strings.Join(r.Texts, "\n") }
+
+// job is a call on its way through the pipeline.
+type job struct {
+	Request
+	id      string
+	start   time.Time
+	call    tool.Call
+	targets []*policy.Target
+	budget  budget
+	notes   []string
+	refused bool
+}
+
+// Call takes a request through the pipeline. It always answers.
+func (e *Engine) Call(ctx context.Context, req Request) Reply {
+	e.calls.RLock()
+	defer e.calls.RUnlock()
+	j := &job{Request: req, id: newCallID(), start: time.Now()}
+	j.budget = e.budget(false, 1)
+	refusal := e.admit(j)
+	if refusal == nil {
+		refusal = e.limit(ctx)
+	}
+	if refusal != nil {
+		return e.refuse(ctx, j, refusal)
+	}
+	defer func() { <-e.slots }()
+
+	if err := e.record(ctx, j, e.attempt(j, nil)); err != nil {
+		return e.unrecorded(j, "nothing was run", err)
+	}
+	outcomes := e.runAll(ctx, j)
+	return e.conclude(ctx, j, outcomes)
+}
+
+// admit validates and authorises. An error that is no *policy.Refusal means a wrong request.
+func (e *Engine) admit(j *job) (err error) {
+	if j.Malformed != nil {
+		return j.Malformed
+	}
+	i := slices.IndexFunc(e.options.Tools, func(t *tool.Tool) bool { return t.Name == j.Tool })
+	if i < 0 {
+		var names []string
+		for _, t := range e.Tools() {
+			names = append(names, t.Name)
+		}
+		return status.Errorf(status.NotFound, "no tool %.64q%s", j.Tool, status.Closest(j.Tool, names))
+	}
+	t := e.options.Tools[i]
+	// A tool that is off says nothing of its arguments.
+	if err := e.policy.Tool(t); err != nil {
+		return err
+	}
+	if j.call, err = t.Decode(j.Args, e.policy.Limits.Rows); err != nil || !t.OnHost {
+		j.budget = e.budget(j.call.Large, 1)
+		return err
+	}
+	if j.targets, err = e.policy.Hosts(j.call.Hosts); err != nil {
+		return err
+	}
+	j.budget = e.budget(j.call.Large, len(j.targets))
+	// Each host has its own path rules, so the call goes on if any of them allows it.
+	for _, target := range j.targets {
+		if err = target.Call(j.call); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// limit refuses a flood, and otherwise queues for a slot.
+func (e *Engine) limit(ctx context.Context) error {
+	if !e.rate.Allow() {
+		return policy.Refuse("limits.calls_per_minute", "more than %d calls a minute; wait a moment, or the operator can raise [limits] calls_per_minute", e.policy.Limits.CallsPerMinute)
+	}
+	select {
+	case e.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return policy.Refuse("limits.calls_at_once", "cancelled while waiting behind %d other calls", cap(e.slots))
+	}
+}
+
+func (e *Engine) refuse(ctx context.Context, j *job, why error) Reply {
+	j.refused = true
+	o := outcome{err: why, took: time.Since(j.start)}
+	if len(j.targets) == 1 {
+		o.target = j.targets[0]
+	}
+	e.finish(j, &o)
+	if err := e.record(ctx, j, e.attempt(j, why), e.outcome(j, o)); err != nil {
+		return e.unrecorded(j, "the call was refused", err)
+	}
+	reply := e.reply(j, []outcome{o})
+	reply.Invalid = !errors.As(why, new(*policy.Refusal))
+	return reply
+}
+
+// runAll runs the call on its hosts, each of which fails alone.
+func (e *Engine) runAll(ctx context.Context, j *job) []outcome {
+	if len(j.targets) == 0 {
+		return []outcome{e.runService(ctx, j)}
+	}
+	if len(j.targets) == 1 {
+		return []outcome{e.runOn(ctx, j, j.targets[0])}
+	}
+	outcomes := make([]outcome, len(j.targets))
+	slots := make(chan struct{}, e.policy.Limits.HostsAtOnce)
+	var wg sync.WaitGroup
+	for i, target := range j.targets {
+		slots <- struct{}{}
+		wg.Go(func() {
+			outcomes[i] = e.runOn(ctx, j, target)
+			<-slots
+			if j.Progress != nil {
+				j.Progress(target.Name + ": " + string(outcomes[i].result.Status))
+			}
+		})
+	}
+	wg.Wait()
+	return outcomes
+}
+
+// conclude records the outcomes. An answer that cannot be recorded is not given.
+func (e *Engine) conclude(ctx context.Context, j *job, outcomes []outcome) Reply {
+	if err := e.record(ctx, j, e.outcomes(j, outcomes)...); err != nil {
+		return e.unrecorded(j, "the answer is withheld", err)
+	}
+	return e.reply(j, outcomes)
+}
+
+func (e *Engine) unrecorded(j *job, consequence string, err error) Reply {
+	o := outcome{err: status.Errorf(status.Failed, "the audit log cannot be written, so %s: %w", consequence, err)}
+	e.finish(j, &o)
+	return e.reply(j, []outcome{o})
+}
+
+func (e *Engine) reply(j *job, outcomes []outcome) Reply {
+	reply := Reply{Answer: tool.Answer{Tool: render.Clip(Clean(j.Tool), 64)}}
+	known := "(unknown)" // a caller's own words must not grow the statistics
+	if j.call.Tool != nil {
+		known = j.call.Tool.Name
+	}
+	for _, o := range outcomes {
+		reply.Results, reply.Texts = append(reply.Results, o.result), append(reply.Texts, o.text)
+		e.stats.add(known, o.result.Status, time.Since(j.start))
+		e.options.Log.Debug("call", "tool", reply.Tool, "host", o.result.Host, "status", o.result.Status, "took", o.took, "error", o.result.Error)
+	}
+	return reply
+}
+
+// panicked keeps a fault in one tool from ending the server.
+func panicked(name string, cause any) error {
+	return fmt.Errorf("%s failed on a fault in Auscult: %v; please report it", name, cause)
+}

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/redact"
+	"github.com/auscult/auscult/internal/render"
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// maxString is the most that is shown of any one string.
+const maxString = 2 << 10
+
+// Clean makes any text fit to leave: redacted, then escaped, then clipped, so that no cut splits a secret.
+func Clean(s string) string { return render.Clip(render.Escape(redact.String(s)), maxString) }
+
+// finish redacts, bounds and words an outcome.
+func (e *Engine) finish(j *job, o *outcome) {
+	defer func() {
+		// Laying out a result runs the tool's code too.
+		if cause := recover(); cause != nil {
+			o.data, o.err = nil, panicked(j.Tool, cause)
+			e.finish(j, o)
+		}
+	}()
+	r := tool.Result{Status: status.Of(o.err), Sources: o.trail.Sources, Notes: slices.Clone(j.notes)}
+	if o.target != nil {
+		r.Host, r.Untrusted = o.target.Name, true
+	}
+	if o.err != nil {
+		r.Error = o.err.Error()
+	} else if r.Data, r.Gaps = o.data, o.trail.Gaps; len(r.Gaps) > 0 {
+		r.Status = status.Partial
+	}
+	cleaner{zone: cmp.Or(o.trail.Self.Zone, time.Local)}.clean(reflect.ValueOf(&r))
+	o.text = j.budget.fit(&r, j.Style)
+	r.Redactions = strings.Count(o.text, redact.Mark)
+	o.result = r
+}
+
+// cleaner passes every string of a result through Clean, so that no tool has to remember to.
+// It also puts times in the host's zone, and makes a nil list an empty one for JSON.
+type cleaner struct{ zone *time.Location }
+
+func (c cleaner) clean(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.String:
+		if s := Clean(v.String()); s != v.String() {
+			v.SetString(s)
+		}
+	case kind == reflect.Pointer && !v.IsNil():
+		c.clean(v.Elem())
+	case kind == reflect.Interface && !v.IsNil():
+		v.Set(c.cleaned(v.Elem()))
+	case kind == reflect.Slice && v.IsNil():
+		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	case kind == reflect.Slice || kind == reflect.Array:
+		for i := range v.Len() {
+			c.clean(v.Index(i))
+		}
+	case kind == reflect.Map && !v.IsNil():
+		m := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			m.SetMapIndex(c.cleaned(key), c.cleaned(value))
+		}
+		v.Set(m)
+	case kind == reflect.Struct:
+		c.cleanStruct(v)
+	}
+}
+
+func (c cleaner) cleanStruct(v reflect.Value) {
+	if v.Type() == reflect.TypeFor[time.Time]() {
+		if t, _ := reflect.TypeAssert[*time.Time](v.Addr()); !t.IsZero() {
+			*t = t.In(c.zone)
+		}
+		return
+	}
+	for i := range v.NumField() {
+		// An embedded struct's fields are shown even when its type is private.
+		if f := v.Field(i); f.CanSet() || f.Kind() == reflect.Struct && v.Type().Field(i).Anonymous {
+			c.clean(f)
+		}
+	}
+}
+
+// cleaned is for values that cannot be changed in place.
+func (c cleaner) cleaned(v reflect.Value) reflect.Value {
+	own := reflect.New(v.Type()).Elem()
+	own.Set(v)
+	c.clean(own)
+	return own
+}

@@ -1,0 +1,135 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/redact"
+)
+
+// Read implements host.Host.
+func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
+	for _, name := range paths {
+		if !inTable(name) {
+			return nil, fmt.Errorf("%s is not in the table of files that collectors read", name)
+		}
+	}
+	files, err := h.system.Read(ctx, h.using(paths)...)
+	rules := h.rules()
+	noText := rules.MayShowText()
+	for i, f := range files {
+		isCommand := strings.HasSuffix(f.Path, "/cmdline")
+		switch refusal := rules.NotDenied(f.Path); {
+		case refusal != nil:
+			files[i] = host.File{Path: f.Path, Err: h.judged(refusal)}
+		case isCommand && noText != nil:
+			files[i] = host.File{Path: f.Path, Err: h.judged(noText)}
+		case isCommand && len(f.Data) > 0:
+			args := strings.Split(strings.TrimRight(string(f.Data), "\x00"), "\x00")
+			files[i].Data = []byte(strings.Join(redact.Args(args), "\x00") + "\x00")
+		}
+	}
+	return files, late(err, firstSource(paths))
+}
+
+// Glob implements host.Host.
+func (h *Host) Glob(ctx context.Context, paths ...string) ([]host.Match, error) {
+	matches, err := h.system.Glob(ctx, h.using(paths)...)
+	return screen(h, paths, matches, matchPath, refusedMatch), late(err, firstSource(paths))
+}
+
+// Readable implements host.Host.
+func (h *Host) Readable(ctx context.Context, paths ...string) ([]host.Match, error) {
+	matches, err := h.system.Readable(ctx, paths...)
+	return screen(h, paths, matches, matchPath, refusedMatch), late(err, firstSource(paths))
+}
+
+func matchPath(m *host.Match) (string, *string) { return m.Path, nil }
+
+func refusedMatch(name string, err error) host.Match { return host.Match{Path: name, Err: err} }
+
+// Links implements host.Host.
+func (h *Host) Links(ctx context.Context, paths ...string) ([]host.Link, error) {
+	links, err := h.system.Links(ctx, h.using(paths)...)
+	return screen(h, paths, links,
+		func(l *host.Link) (string, *string) { return l.Path, &l.Target },
+		func(name string, err error) host.Link { return host.Link{Path: name, Err: err} }), late(err, firstSource(paths))
+}
+
+// Stat implements host.Host.
+func (h *Host) Stat(ctx context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
+	infos, err := h.system.Stat(ctx, links, paths...)
+	return screen(h, paths, infos,
+		func(i *host.Info) (string, *string) { return i.Path, &i.Target },
+		func(name string, err error) host.Info { return host.Info{Path: name, Err: err} }), late(err, firstSource(paths))
+}
+
+// screen applies the deny list: a denied path that was asked for by name is refused, one that a glob
+// found is left out, and a link to one does not say where it leads.
+func screen[T any](h *Host, asked []string, entries []T, open func(*T) (name string, target *string), refuse func(string, error) T) []T {
+	rules := h.rules()
+	if len(rules.Deny) == 0 {
+		return entries
+	}
+	kept := entries[:0]
+	for _, e := range entries {
+		name, target := open(&e)
+		if err := rules.NotDenied(name); err == nil {
+			if target != nil {
+				*target = h.shownTarget(name, *target)
+			}
+			kept = append(kept, e)
+		} else if slices.Contains(asked, name) {
+			kept = append(kept, refuse(name, h.judged(err)))
+		}
+	}
+	return kept
+}
+
+func (h *Host) shownTarget(link, target string) string {
+	// The kernel's mark stays, so that space held by a hidden file is still explained.
+	name, deleted := strings.CutSuffix(target, " (deleted)")
+	full := name
+	if !path.IsAbs(name) {
+		full = path.Join(path.Dir(link), name)
+	}
+	switch {
+	case target == "" || h.rules().NotDenied(path.Clean(full)) == nil:
+		return target
+	case deleted:
+		return host.Hidden + " (deleted)"
+	}
+	return host.Hidden
+}
+
+// using records where facts come from.
+func (h *Host) using(paths []string) []string {
+	last := ""
+	for _, name := range paths {
+		if s := source(name); s != last {
+			h.use(s)
+			last = s
+		}
+	}
+	return paths
+}
+
+func source(name string) string {
+	for _, tree := range []string{"/proc/", "/sys/"} {
+		if strings.HasPrefix(name, tree) {
+			return tree[:len(tree)-1]
+		}
+	}
+	return name
+}
+
+func firstSource(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return source(paths[0])
+}

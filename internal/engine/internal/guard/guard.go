@@ -1,0 +1,71 @@
+// Package guard is the host that a tool holds. It checks policy at each use, records each use, and
+// redacts text before the tool sees it.
+package guard
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/status"
+)
+
+// Machine is what the calls to one host share.
+type Machine struct {
+	System host.System
+	mounts mountWatch
+}
+
+// Host implements host.Host for one call.
+type Host struct {
+	machine *Machine
+	system  host.System
+	target  *policy.Target
+
+	mu sync.Mutex
+	// paths grows as links among the granted and denied folders are followed.
+	paths       policy.Paths
+	denyLinks   sync.Once
+	denyFailure error
+	trail       trail
+}
+
+var _ host.Host = (*Host)(nil)
+
+// New guards one call.
+func New(m *Machine, t *policy.Target) *Host {
+	return &Host{machine: m, system: m.System, target: t, paths: t.Paths}
+}
+
+// Name implements host.Host.
+func (h *Host) Name() string { return h.target.Name }
+
+// Settings implements host.Host.
+func (h *Host) Settings() host.Settings { return h.target.Settings }
+
+// Self implements host.Host.
+func (h *Host) Self(ctx context.Context) (host.Self, error) {
+	self, err := h.system.Self(ctx)
+	if err == nil {
+		h.mu.Lock()
+		h.trail.Self = self
+		h.mu.Unlock()
+	}
+	return self, err
+}
+
+func (h *Host) rules() policy.Paths {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.paths
+}
+
+// late names the source that a deadline passed on.
+func late(err error, source string) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return status.Errorf(status.Timeout, "%s gave no answer in time: %w", source, err)
+	}
+	return err
+}

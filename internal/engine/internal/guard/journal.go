@@ -1,0 +1,94 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/redact"
+	"github.com/auscult/auscult/internal/status"
+)
+
+// Journal implements host.Host.
+func (h *Host) Journal(ctx context.Context, q host.JournalQuery, visit func(linux.JournalEntry) bool) error {
+	if err := h.judged(h.rules().MayShowText()); err != nil {
+		return err
+	}
+	var beside sync.WaitGroup
+	var hidden error
+	beside.Go(func() { hidden = h.journalAccess(ctx) })
+	err := h.readJournal(ctx, q.Command(), visit)
+	beside.Wait()
+	if exit, ok := errors.AsType[*host.ExitError](err); ok && hidden != nil && strings.Contains(exit.Stderr, "ermission") {
+		err = nil // none of the files is ours, which the gap explains
+	}
+	if err == nil {
+		h.Missed("the system journal", hidden)
+	}
+	return late(err, "journalctl")
+}
+
+// journalAccess tells whether the system's journal can be read. In its machine formats, journalctl
+// shows an outsider just their own entries and says nothing of the rest.
+func (h *Host) journalAccess(ctx context.Context) error {
+	files, err := h.system.Readable(ctx, "/var/log/journal/*/system.journal", "/run/log/journal/*/system.journal")
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if f.Err == nil {
+			return nil
+		}
+	}
+	self, err := h.Self(ctx)
+	if err != nil {
+		return err
+	}
+	if self.UID == 0 {
+		return status.Errorf(status.Unavailable, "journald keeps no files on this host")
+	}
+	return status.Errorf(status.Denied, "needs the systemd-journal group: usermod -aG systemd-journal %s", self.User)
+}
+
+// readJournal holds each entry until the one before it is known: a key that a program prints becomes
+// one entry for each line, and is recognised by its neighbours.
+func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(linux.JournalEntry) bool) error {
+	stream, err := h.start(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	entries := linux.NewJournalReader(stream)
+	var newer linux.JournalEntry
+	entry, err := entries.Next()
+	for err == nil {
+		var older linux.JournalEntry
+		older, err = entries.Next()
+		if !visit(redacted(older, entry, newer)) {
+			return nil
+		}
+		newer, entry = entry, older
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
+	beside := func(other linux.JournalEntry) string {
+		if other.PID == e.PID {
+			return other.Message
+		}
+		return ""
+	}
+	e.Message, e.Program = redact.Line(beside(older), e.Message, beside(newer)), redact.String(e.Program)
+	for name, value := range e.Fields {
+		e.Fields[name] = strings.TrimPrefix(redact.String(name+"="+value), name+"=")
+	}
+	return e
+}

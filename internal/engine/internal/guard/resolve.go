@@ -1,0 +1,136 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/status"
+)
+
+// Resolve implements host.Host.
+func (h *Host) Resolve(ctx context.Context, name string) (host.Resolved, error) {
+	file, err := h.resolve(ctx, name)
+	if err == nil {
+		err = h.judged(h.rules().MayList(file.Path))
+	}
+	if err != nil {
+		return host.Resolved{}, err
+	}
+	return file, nil
+}
+
+// resolve judges the name, and brings the rules up to date with the host's links for judging the result.
+func (h *Host) resolve(ctx context.Context, name string) (host.Resolved, error) {
+	if !path.IsAbs(name) || name != path.Clean(name) {
+		return host.Resolved{}, fmt.Errorf("%q is not a clean absolute path", name)
+	}
+	if err := h.judged(h.rules().MayList(name)); err != nil {
+		return host.Resolved{}, err
+	}
+	var beside sync.WaitGroup
+	if len(h.target.Paths.Deny) > 0 {
+		beside.Go(func() { h.denyLinks.Do(func() { h.denyFailure = h.followDenied(ctx) }) })
+	}
+	file, err := h.system.Resolve(ctx, name)
+	if beside.Wait(); err == nil {
+		err = h.denyFailure
+	}
+	if status.Of(err) == status.NotFound {
+		return host.Resolved{}, status.Errorf(status.NotFound, "%s: %w on %s", name, fs.ErrNotExist, h.Name())
+	} else if err != nil {
+		return host.Resolved{}, late(err, name)
+	}
+	h.note(&h.trail.Paths, file.Path)
+	if rules := h.rules(); rules.Grant(name) != "" && rules.Grant(file.Path) == "" {
+		h.followGrant(ctx, rules.Grant(name), name)
+	}
+	return file, nil
+}
+
+// followDenied also denies the places that denied folders lead to.
+func (h *Host) followDenied(ctx context.Context) error {
+	deny := h.target.Paths.Deny
+	failures := make([]error, len(deny))
+	var wg sync.WaitGroup
+	for i, pattern := range deny {
+		if !path.IsAbs(pattern) {
+			continue
+		}
+		fixed, rest := pattern, ""
+		if at := strings.IndexAny(pattern, `*?[\`); at >= 0 {
+			slash := strings.LastIndexByte(pattern[:at], '/')
+			fixed, rest = pattern[:max(slash, 1)], pattern[slash:]
+		}
+		wg.Go(func() {
+			switch dir, err := h.system.Resolve(ctx, fixed); {
+			case err == nil && dir.Path != fixed:
+				h.extend(&h.paths.Deny, path.Clean(literal(dir.Path)+rest))
+			case !errors.As(err, new(*fs.PathError)): // a path that we cannot reach leads nowhere
+				failures[i] = err
+			}
+		})
+	}
+	wg.Wait()
+	return errors.Join(failures...)
+}
+
+// followGrant lets a granted folder be a link, as /var/log often is. Whoever owns a link could point it
+// at another user's files, so it must belong to root, to us, or to the owner of where it leads.
+func (h *Host) followGrant(ctx context.Context, grant, name string) {
+	root, _ := policy.Covered(grant, name)
+	dir, err := h.system.Resolve(ctx, root)
+	if err != nil || dir.Path == root || host.IsGlob(root) {
+		return
+	}
+	self, err := h.Self(ctx)
+	if err != nil {
+		return
+	}
+	steps, err := h.system.Stat(ctx, host.NoFollow, append(host.Ancestors(root), root)...)
+	if err == nil && !slices.ContainsFunc(steps, func(s host.Info) bool {
+		return s.Err != nil || s.Mode&fs.ModeSymlink != 0 && s.UID != 0 && s.UID != self.UID && s.UID != dir.UID
+	}) {
+		h.extend(&h.paths.Read, literal(dir.Path))
+	}
+}
+
+func (h *Host) extend(list *[]string, pattern string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	*list = append(slices.Clip(*list), pattern)
+}
+
+// literal is the pattern that matches just this path.
+func literal(name string) string {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(name)
+}
+
+// Walk implements host.Host.
+func (h *Host) Walk(ctx context.Context, dir string, depth int, visit func(host.Info) error) error {
+	if err := h.judged(h.rules().MayList(dir)); err != nil {
+		return err
+	}
+	h.use(dir)
+	if len(h.target.Paths.Deny) == 0 {
+		return late(h.system.Walk(ctx, dir, depth, visit), dir)
+	}
+	if h.denyLinks.Do(func() { h.denyFailure = h.followDenied(ctx) }); h.denyFailure != nil {
+		return h.denyFailure
+	}
+	rules := h.rules()
+	return late(h.system.Walk(ctx, dir, depth, func(info host.Info) error {
+		if rules.NotDenied(info.Path) != nil {
+			return nil
+		}
+		info.Target = h.shownTarget(info.Path, info.Target)
+		return visit(info)
+	}), dir)
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/redact"
+	"github.com/auscult/auscult/internal/render"
+)
+
+// maxExcerpt keeps a usual record within one page of the database.
+const maxExcerpt = 512
+
+func newCallID() string { return rand.Text()[:16] }
+
+func osUser() string {
+	name := strconv.Itoa(os.Getuid())
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	return name
+}
+
+// ownPaths lists our state and configuration, by their names and by where those lead.
+func ownPaths(o Options) []string {
+	var own []string
+	for _, name := range []string{o.StateDir, o.Config.File} {
+		if name == "" {
+			continue
+		}
+		own = append(own, filepath.ToSlash(name))
+		// The state directory may not exist yet, though its parent does.
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
+			own = append(own, filepath.ToSlash(filepath.Join(dir, filepath.Base(name))))
+		}
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			own = append(own, filepath.ToSlash(target))
+		}
+	}
+	slices.Sort(own)
+	return slices.Compact(own)
+}
+
+// record makes records durable, even for a call that was cancelled.
+func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := e.noteConfig(ctx, j.Caller); err != nil {
+		return err
+	}
+	receipt, err := e.audit.Append(ctx, records...)
+	if e.stats.noteSpool(receipt); receipt.Spooled && j.notes == nil {
+		j.notes = []string{"this call is recorded in a spool in memory until the audit log can be written: " + receipt.Why}
+	}
+	return err
+}
+
+// noteConfig records the file and the flags that shape policy, whenever they differ from the last run's.
+func (e *Engine) noteConfig(ctx context.Context, caller Caller) error {
+	e.noting.Lock()
+	defer e.noting.Unlock()
+	if e.configNoted {
+		return nil
+	}
+	c, flags := e.options.Config, e.options.Flags
+	if flags.Person {
+		flags.Hosts = nil // at the CLI they are the call's argument
+	}
+	text, err := json.Marshal(flags)
+	if err != nil {
+		return err
+	}
+	err = e.audit.NoteConfig(ctx, caller.Door, hash(c.File+c.Digest+string(text)), audit.Record{
+		Kind: audit.Config, User: e.user(), Door: caller.Door,
+		Args: []audit.Arg{
+			{Name: "file", Value: Clean(cmp.Or(c.File, "none"))}, {Name: "sha256", Value: c.Digest},
+			{Name: "profile", Value: string(e.policy.Profile)}, {Name: "flags", Value: Clean(string(text))},
+		},
+	})
+	e.configNoted = err == nil
+	return err
+}
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// common is what both of a call's records hold, so that either can be read alone.
+func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why error) audit.Record {
+	r := audit.Record{
+		Kind: kind, Call: j.id, User: e.user(), Client: Clean(j.Caller.Client), Door: j.Caller.Door, Tool: Clean(j.Tool),
+		Host: Clean(j.call.Hosts), Decision: "allow", Rule: "profile " + string(e.policy.Profile),
+	}
+	const mostArgs = 64
+	for _, f := range j.Args[:min(len(j.Args), mostArgs)] {
+		value := redact.Mark
+		if !redact.Sensitive(f.Name) {
+			value = Clean(f.Value)
+		}
+		r.Args = append(r.Args, audit.Arg{Name: Clean(f.Name), Value: value})
+	}
+	if target != nil {
+		r.Host, r.Identity, r.Sudo, r.Rule = target.Name, target.Destination, target.Sudo, "profile "+string(target.Paths.Profile)
+	}
+	if refusal, ok := errors.AsType[*policy.Refusal](why); ok {
+		r.Decision, r.Rule = "deny", Clean(refusal.Rule)
+	} else if why != nil && j.refused {
+		r.Decision, r.Rule = "invalid", ""
+	}
+	return r
+}
+
+func (e *Engine) attempt(j *job, why error) audit.Record {
+	if len(j.targets) == 1 {
+		return e.common(j, audit.Attempt, j.targets[0], why)
+	}
+	return e.common(j, audit.Attempt, nil, why)
+}
+
+func (e *Engine) outcomes(j *job, outcomes []outcome) []audit.Record {
+	records := make([]audit.Record, len(outcomes))
+	for i, o := range outcomes {
+		records[i] = e.outcome(j, o)
+	}
+	return records
+}
+
+func (e *Engine) outcome(j *job, o outcome) audit.Record {
+	r := e.common(j, audit.Outcome, o.target, o.err)
+	if r.Decision == "allow" && len(o.trail.Rules) > 0 {
+		r.Rule = Clean(r.Rule + "; " + strings.Join(o.trail.Rules, "; "))
+	}
+	if login := o.trail.Self.User; login != "" && r.Identity != "" && !strings.Contains(r.Identity, "@") {
+		r.Identity = Clean(login + "@" + r.Identity)
+	}
+	r.Paths, r.Programs = cleanAll(o.trail.Paths), cleanAll(o.trail.Programs)
+	text := o.text
+	if j.Style.Colour {
+		text = render.Result(o.result, render.Style{Person: j.Style.Person})
+	}
+	r.Status, r.Duration, r.Redactions = string(o.result.Status), o.took, o.result.Redactions
+	r.Excerpt, r.OutputHash = render.Escape(render.Clip(text, maxExcerpt)), hash(text)
+	return r
+}
+
+func cleanAll(texts []string) []string {
+	for i, s := range texts {
+		texts[i] = Clean(s)
+	}
+	return texts
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"runtime/debug"
+	"time"
+
+	"github.com/auscult/auscult/internal/engine/internal/guard"
+	"github.com/auscult/auscult/internal/engine/internal/shell"
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// outcome is how a call ended on one host: first as the tool left it, then as finish words it.
+type outcome struct {
+	target *policy.Target
+	data   tool.Data
+	err    error
+	trail  guard.Trail
+	took   time.Duration
+
+	result tool.Result
+	text   string
+}
+
+func (e *Engine) runService(ctx context.Context, j *job) outcome {
+	var o outcome
+	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e}})
+	o.took = time.Since(j.start)
+	e.finish(j, &o)
+	return o
+}
+
+func (e *Engine) runOn(ctx context.Context, j *job, target *policy.Target) outcome {
+	start := time.Now()
+	o := outcome{target: target, err: target.Call(j.call)}
+	var machine *guard.Machine
+	if o.err == nil {
+		machine, o.err = e.machine(target)
+	}
+	if o.err == nil {
+		h := guard.New(machine, target)
+		o.data, o.err = e.supervise(ctx, j, h)
+		o.trail = h.Trail()
+		o.err = e.explain(ctx, o.err, o.trail)
+	}
+	o.took = time.Since(start)
+	e.finish(j, &o)
+	return o
+}
+
+// supervise holds a tool to the deadline, even one that is stuck in the kernel.
+func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Data, error) {
+	if e.options.Terminal != nil {
+		// The time that a person takes to type is not the call's.
+		login, cancel := context.WithTimeout(ctx, shell.PersonTimeout)
+		defer cancel()
+		if _, err := h.Self(login); err != nil {
+			return nil, err
+		}
+	}
+	// The tool's own deadline comes first, so that it can still say what it has and what it waited for.
+	timeout := e.policy.Limits.Timeout.Duration
+	margin := min(timeout/10, 300*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, timeout-margin)
+	defer cancel()
+
+	var data tool.Data
+	done := make(chan error, 1)
+	go func() {
+		_, err := h.Self(ctx)
+		if err == nil {
+			data, err = e.invoke(ctx, j, tool.Target{Host: h})
+		}
+		done <- err
+	}()
+	var ticks, giveUp <-chan time.Time
+	if j.Progress != nil {
+		ticks = time.Tick(time.Second)
+	}
+	for ended := ctx.Done(); ; {
+		select {
+		case err := <-done:
+			return data, err
+		case <-ticks:
+			j.Progress(Clean(h.Name() + ": " + cmp.Or(h.Trail().Latest, "connecting")))
+		case <-ended:
+			ended, giveUp = nil, time.After(margin)
+		case <-giveUp:
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (e *Engine) invoke(ctx context.Context, j *job, target tool.Target) (data tool.Data, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.options.Log.Error("panic", "tool", j.Tool, "cause", cause, "stack", string(debug.Stack()))
+			data, err = nil, panicked(j.Tool, cause)
+		}
+	}()
+	return j.call.Run(ctx, target)
+}
+
+// explain adds the way out to the errors that any tool can meet.
+func (e *Engine) explain(ctx context.Context, err error, trail guard.Trail) error {
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("the call was cancelled")
+	case errors.Is(err, context.DeadlineExceeded):
+		return status.Errorf(status.Timeout, "no answer within %s, while waiting for %s; ask for less, or the operator can raise [limits] timeout",
+			measure.Span(e.policy.Limits.Timeout.Duration), cmp.Or(trail.Latest, "the host"))
+	case errors.Is(err, fs.ErrPermission):
+		return status.Errorf(status.Denied, "%w to %s (%s)", err, trail.Self.User, trail.Privilege())
+	}
+	return err
+}

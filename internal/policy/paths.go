@@ -1,0 +1,157 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/host"
+)
+
+// Paths is the path rules of one host. Every path given to it is clean and absolute.
+type Paths struct {
+	Profile    config.Profile
+	Read, Deny []string
+	own        []string
+}
+
+// MayShowText refuses logs, command lines and settings under the restricted profile.
+func (p Paths) MayShowText() error {
+	if p.Profile == config.Restricted {
+		return Refuse("profile restricted", "the restricted profile shows no logs, settings or command lines; the standard profile does")
+	}
+	return nil
+}
+
+// NotDenied applies the operator's deny list, which also hides names and binds collectors.
+func (p Paths) NotDenied(name string) error {
+	if i := slices.IndexFunc(p.Deny, func(pattern string) bool { return covers(pattern, name) }); i >= 0 {
+		return Refuse("deny "+p.Deny[i], "the operator's deny list covers this path")
+	}
+	return nil
+}
+
+// MayList decides on names, sizes and modes.
+func (p Paths) MayList(name string) error {
+	if err := p.NotDenied(name); err != nil {
+		return err
+	}
+	if p.Profile == config.Restricted && p.Grant(name) == "" {
+		return p.ungranted(name)
+	}
+	return nil
+}
+
+// MayRead decides on content from the name alone. What it passes must still pass MayOpen.
+func (p Paths) MayRead(name string) error {
+	if err := p.NotDenied(name); err != nil {
+		return err
+	}
+	if kind := p.neverOpened(name); kind != "" {
+		return Refuse("never: "+kind, "%s is never shown, whatever is granted: %s", name, kind)
+	}
+	if p.Grant(name) == "" && (p.Profile == config.Restricted || !covers("/etc", name) && !isUnitFile(name) && !isKernelFile(name)) {
+		return p.ungranted(name)
+	}
+	return nil
+}
+
+// MayOpen decides on the file that a name led to, and gives the rule that allows it.
+func (p Paths) MayOpen(asked string, file host.Resolved) (rule string, err error) {
+	if err := p.MayRead(asked); err != nil {
+		return "", err
+	}
+	if err := p.NotDenied(file.Path); err != nil {
+		return "", err
+	}
+	if kind := p.neverOpened(file.Path); kind != "" {
+		return "", Refuse("never: "+kind, "%s leads to a file that is never shown: %s", asked, kind)
+	}
+	if grant := p.Grant(file.Path); grant != "" {
+		return "read " + grant, nil
+	}
+	public := covers("/etc", file.Path) || covers("/etc", asked) && (covers("/usr", file.Path) || covers("/run", file.Path))
+	switch {
+	case p.Profile == config.Restricted:
+	case isUnitFile(file.Path):
+		return "unit file", nil
+	case isKernelFile(file.Path):
+		return "kernel file", nil
+	case public && everyoneReads(file):
+		return "public in /etc", nil
+	case public:
+		return "", Refuse("not public", "%s is not readable by everyone on the host; the operator can grant it with --allow-path or [paths] read", asked)
+	}
+	return "", Refuse("not granted", "%s is a link to %s, which is not granted; the operator can grant that with --allow-path or [paths] read", asked, file.Path)
+}
+
+// Grant is the granted folder or file that holds name, or "".
+func (p Paths) Grant(name string) string {
+	if i := slices.IndexFunc(p.Read, func(pattern string) bool { return covers(pattern, name) }); i >= 0 {
+		return p.Read[i]
+	}
+	if p.Profile != config.Restricted && covers("/var/log", name) {
+		return "/var/log"
+	}
+	return ""
+}
+
+func (p Paths) ungranted(name string) error {
+	return Refuse("not granted", "%s is outside what the %s profile reads; the operator can grant it with --allow-path or [paths] read", name, p.Profile)
+}
+
+func everyoneReads(file host.Resolved) bool {
+	return file.Mode&0o004 != 0 && !slices.ContainsFunc(file.Parents, func(dir host.Info) bool { return dir.Mode&0o001 == 0 })
+}
+
+// covers matches by whole components. An absolute pattern covers a path and all below it; any other
+// covers every path with a component of that name.
+func covers(pattern, name string) bool {
+	if !strings.HasPrefix(pattern, "/") {
+		for component := range strings.SplitSeq(name[1:], "/") {
+			if matches(pattern, component) {
+				return true
+			}
+		}
+		return false
+	}
+	_, ok := Covered(pattern, name)
+	return ok
+}
+
+// Covered gives the leading part of name that an absolute pattern matches. "**" is any number of components.
+func Covered(pattern, name string) (string, bool) {
+	rest := strings.TrimSuffix(name, "/")
+	for pattern = pattern[1:]; pattern != ""; {
+		var want string
+		if want, pattern, _ = strings.Cut(pattern, "/"); want == "**" {
+			for at := range len(rest) {
+				if rest[at] != '/' {
+					continue
+				}
+				if tail, ok := Covered("/"+pattern, rest[at:]); ok {
+					return name[:len(name)-len(rest)+at] + tail, true
+				}
+			}
+			continue
+		}
+		if rest == "" {
+			return "", false
+		}
+		component, _, _ := strings.Cut(rest[1:], "/")
+		if !matches(want, component) {
+			return "", false
+		}
+		rest = rest[1+len(component):]
+	}
+	return strings.TrimSuffix(name, rest), true
+}
+
+func matches(pattern, component string) bool {
+	if pattern == component {
+		return true
+	}
+	ok, _ := path.Match(pattern, component) // patterns were checked when loaded
+	return ok
+}

@@ -1,0 +1,143 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// Style is how a door wants its text.
+type Style struct {
+	// Person words calls as command lines. Otherwise they are tool calls, and provenance is stated.
+	Person bool
+	Colour bool
+}
+
+// Result writes one host's answer.
+func Result(r tool.Result, style Style) string {
+	p := &printer{style: style}
+	if !r.Status.Answered() {
+		if r.Host != "" && !strings.Contains(r.Error, " "+r.Host) {
+			p.text.WriteString(r.Host + ": ")
+		}
+		p.text.WriteString(p.paint(red, string(r.Status)+":") + " " + r.Error + "\n")
+	} else if layout, ok := r.Data.(tool.Layout); ok {
+		layout.Lay(p)
+	} else {
+		p.Fields(r.Data)
+	}
+	p.flush()
+	p.page(r.Page)
+	for _, gap := range r.Gaps {
+		p.note("not seen", gap.What+" ("+gap.Why+")")
+	}
+	for _, note := range r.Notes {
+		p.note("note", note)
+	}
+	if !r.Status.Answered() {
+		return p.text.String()
+	}
+	return p.header(r) + p.text.String()
+}
+
+func (p *printer) header(r tool.Result) string {
+	headline := p.headline
+	switch {
+	case headline != "":
+	case r.Page != nil && r.Page.Shown == 0 && r.Status == status.Partial:
+		headline = "nothing in what could be seen"
+	case r.Page != nil && r.Page.Shown == 0:
+		headline = "nothing found"
+	default:
+		headline = string(r.Status)
+	}
+	var marks []string
+	if r.Status == status.Partial && headline != string(r.Status) {
+		marks = append(marks, string(r.Status))
+	}
+	if r.Untrusted && !p.style.Person {
+		marks = append(marks, "untrusted host data")
+	}
+	if len(marks) > 0 {
+		headline += " [" + strings.Join(marks, ", ") + "]"
+	}
+	if r.Host != "" {
+		return p.paint(bold, r.Host+":") + " " + headline + "\n"
+	}
+	return headline + "\n"
+}
+
+func (p *printer) page(page *tool.PageInfo) {
+	if page == nil {
+		return
+	}
+	text, cut := fmt.Sprint(page.Shown), false
+	if page.Total != nil {
+		text, cut = fmt.Sprintf("%d of %d", page.Shown, *page.Total), page.Shown < *page.Total
+	}
+	switch {
+	case page.Cursor != "":
+		text += "; go on with " + p.argument("cursor", string(page.Cursor))
+	case page.FromLine != 0:
+		text += "; go on with " + p.argument("from_line", fmt.Sprint(page.FromLine))
+	case page.Resumable && cut:
+		text += "; these are the last"
+	case cut:
+		text += "; a filter or a higher limit shows others"
+	default:
+		return
+	}
+	p.note("shown", text)
+}
+
+func (p *printer) note(label, text string) {
+	p.text.WriteString(p.paint(dim, fmt.Sprintf("%-8s", label)) + "  " + text + "\n")
+}
+
+func (p *printer) argument(name, value string) string {
+	if p.style.Person {
+		return "--" + Dashed(name) + " " + shellWord(value)
+	}
+	return name + "=" + value
+}
+
+// Dashed is the CLI's spelling of a tool or an argument.
+func Dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }
+
+// Next implements tool.Printer.
+func (p *printer) Next(call tool.Next) {
+	if !p.style.Person {
+		var args strings.Builder
+		encoder := json.NewEncoder(&args)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(call.Args) // strings always encode
+		p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
+		return
+	}
+	words := []string{"auscult", Dashed(call.Tool)}
+	if name := call.Args[tool.HostArg]; name != "" && name != "local" {
+		words = append(words, p.argument(tool.HostArg, name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(call.Args)) {
+		if value := call.Args[name]; value == "true" {
+			words = append(words, "--"+Dashed(name)+"=true")
+		} else if name != tool.HostArg {
+			words = append(words, p.argument(name, value))
+		}
+	}
+	p.Line("next", strings.Join(words, " "))
+}
+
+// shellWord quotes host text, since a person will paste the line into a shell.
+func shellWord(s string) string {
+	if s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+,") == "" {
+		return s
+	}
+	// A backslash goes outside the quotes, because fish reads it inside them.
+	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(s) + "'"
+}
