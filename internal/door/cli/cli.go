@@ -1,0 +1,112 @@
+// Package cli is the command line. Every tool is a subcommand, made from its declaration.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// The exit statuses.
+const (
+	exitFailed   = 1
+	exitUsage    = 2
+	exitFindings = 3
+)
+
+// Program is what the command line is made of.
+type Program struct {
+	Version        string
+	Tools          []*tool.Tool
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// app is one run.
+type app struct {
+	Program
+	flags globalFlags
+}
+
+// exit ends the run with a status, and with a message if it has an error.
+type exit struct {
+	status int
+	err    error
+}
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
+
+// failed marks an error that is not a matter of usage.
+func failed(err error) error {
+	if err == nil || errors.As(err, new(exit)) {
+		return err
+	}
+	return exit{exitFailed, err}
+}
+
+// Run executes one command line and returns the exit status.
+func (p Program) Run(ctx context.Context, args []string) int {
+	a := &app{Program: p}
+	root := a.root()
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	e, ok := errors.AsType[exit](err)
+	if !ok {
+		e = exit{exitUsage, err}
+	}
+	if e.err != nil {
+		_, _ = fmt.Fprintln(a.Stderr, "error:", engine.Clean(e.err.Error()))
+		if e.status == exitUsage {
+			_, _ = fmt.Fprintf(a.Stderr, "hint: see %s --help\n", cmd.CommandPath())
+		}
+	}
+	return e.status
+}
+
+func indented(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
+
+const (
+	toolGroup  = "tools"
+	otherGroup = "other"
+)
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "auscult",
+		Short:   "Find out what is wrong with a Linux host, here or over SSH, without a shell.",
+		Version: a.Version,
+		Example: indented(
+			"auscult diagnose                  # this machine",
+			"auscult diagnose --host web1      # any alias that ssh knows; nothing is installed there",
+			"auscult mcp --host web1           # the same tools for an MCP client",
+		),
+		Args:          unknownCommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetVersionTemplate("auscult {{.Version}}\n")
+	root.SetFlagErrorFunc(unknownFlag)
+	root.SetGlobalNormalizationFunc(dashedFlag)
+	root.AddGroup(&cobra.Group{ID: toolGroup, Title: "Tools:"}, &cobra.Group{ID: otherGroup, Title: "Other commands:"})
+	root.SetHelpCommandGroupID(otherGroup)
+	root.SetCompletionCommandGroupID(otherGroup)
+	a.flags.register(root.PersistentFlags())
+	for _, t := range a.Tools {
+		root.AddCommand(a.toolCommand(t))
+	}
+	root.AddCommand(a.mcpCommand())
+	return root
+}

@@ -1,0 +1,187 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// drain is how long calls may still answer after the input has ended, as it does at once in a shell pipeline.
+const drain = 3 * time.Second
+
+// lineConn is the stdio transport. Unlike the SDK's, it answers a bad line and reads on.
+type lineConn struct {
+	in      *bufio.Reader
+	maxLine int
+	// refuse records a bad line and words the error.
+	refuse func(why error) string
+
+	messages chan jsonrpc.Message
+	closed   chan struct{}
+	closing  sync.Once
+
+	mu      sync.Mutex
+	out     io.Writer
+	pending map[jsonrpc.ID]bool
+}
+
+func newLineConn(in io.Reader, out io.Writer, maxLine int, refuse func(error) string) *lineConn {
+	return &lineConn{
+		in: bufio.NewReaderSize(in, 16<<10), out: out, maxLine: maxLine, refuse: refuse,
+		messages: make(chan jsonrpc.Message), closed: make(chan struct{}), pending: map[jsonrpc.ID]bool{},
+	}
+}
+
+// Connect implements sdk.Transport. Reading has its own goroutine, because a read of stdin cannot be interrupted.
+func (c *lineConn) Connect(context.Context) (sdk.Connection, error) {
+	go func() {
+		defer close(c.messages)
+		for {
+			msg, err := c.next()
+			if err != nil {
+				c.awaitAnswers()
+				return
+			}
+			select {
+			case c.messages <- msg:
+			case <-c.closed:
+				return
+			}
+		}
+	}()
+	return c, nil
+}
+
+func (c *lineConn) next() (jsonrpc.Message, error) {
+	for {
+		line, whole, err := c.readLine()
+		if len(line) == 0 && err != nil {
+			return nil, err
+		}
+		if len(line) == 0 && whole {
+			continue
+		}
+		code, why := int64(jsonrpc.CodeInvalidRequest), fmt.Errorf("the request is larger than %d KiB", c.maxLine>>10)
+		if whole {
+			msg, err := jsonrpc.DecodeMessage(line)
+			if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
+				c.mu.Lock()
+				c.pending[req.ID] = true
+				c.mu.Unlock()
+			}
+			if err == nil {
+				return msg, nil
+			}
+			if why = errors.New("the line is not one JSON-RPC 2.0 message"); !json.Valid(line) {
+				code, why = jsonrpc.CodeParseError, errors.New("the line is not valid JSON")
+			}
+		}
+		if err := c.reject(findID(line), &jsonrpc.Error{Code: code, Message: c.refuse(why)}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// readLine keeps just the start of a line that is too long.
+func (c *lineConn) readLine() (line []byte, whole bool, err error) {
+	for size := 0; ; {
+		part, err := c.in.ReadSlice('\n')
+		if size += len(part); len(line) <= c.maxLine {
+			line = append(line, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), size <= c.maxLine, err
+		}
+	}
+}
+
+// findID salvages the id of a broken request, so that its client is not left waiting.
+func findID(line []byte) json.RawMessage {
+	d := json.NewDecoder(bytes.NewReader(line))
+	for start, err := d.Token(); err == nil && start == json.Delim('{'); {
+		var key json.Token
+		var value json.RawMessage
+		if key, err = d.Token(); err == nil {
+			err = d.Decode(&value)
+		}
+		if err == nil && key == "id" && len(value) < 256 && value[0] != '{' && value[0] != '[' {
+			return value
+		}
+	}
+	return json.RawMessage("null")
+}
+
+func (c *lineConn) reject(id json.RawMessage, cause *jsonrpc.Error) error {
+	line, err := json.Marshal(struct {
+		Version string          `json:"jsonrpc"`
+		ID      json.RawMessage `json:"id"`
+		Error   *jsonrpc.Error  `json:"error"`
+	}{"2.0", id, cause})
+	if err != nil {
+		return err
+	}
+	return c.writeLine(line, jsonrpc.ID{})
+}
+
+func (c *lineConn) awaitAnswers() {
+	for end := time.Now().Add(drain); time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
+		c.mu.Lock()
+		waiting := len(c.pending)
+		c.mu.Unlock()
+		if waiting == 0 {
+			return
+		}
+	}
+}
+
+// Read implements sdk.Connection.
+func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
+	select {
+	case msg, ok := <-c.messages:
+		if ok {
+			return msg, nil
+		}
+	case <-c.closed:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	return nil, io.EOF
+}
+
+// Write implements sdk.Connection.
+func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(msg)
+	if err != nil {
+		return err
+	}
+	if response, ok := msg.(*jsonrpc.Response); ok {
+		return c.writeLine(line, response.ID)
+	}
+	return c.writeLine(line, jsonrpc.ID{})
+}
+
+func (c *lineConn) writeLine(line []byte, answers jsonrpc.ID) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.pending, answers)
+	_, err := c.out.Write(append(line, '\n'))
+	return err
+}
+
+// Close implements sdk.Connection.
+func (c *lineConn) Close() error {
+	c.closing.Do(func() { close(c.closed) })
+	return nil
+}
+
+// SessionID implements sdk.Connection.
+func (*lineConn) SessionID() string { return "" }

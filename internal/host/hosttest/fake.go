@@ -1,0 +1,217 @@
+// Package hosttest holds a fake machine for tests, and the contract that every host.System must meet.
+package hosttest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing/iotest"
+	"time"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/logs"
+)
+
+// Fake is a host.System made from a txtar archive. Each entry's name is one of:
+//
+//	-- /etc/hosts --                  a file; its directories are implied. ␀ in it is a NUL byte
+//	-- /etc/x | mode=600 uid=33 --    with options: mode, uid, gid, size, dev, age (a duration), denied, fifo
+//	-- /proc/stat --                  given again: the content at the next read; the last one stays
+//	-- /var/empty/ --                 a directory
+//	-- /proc/1/exe -> /sbin/init --   a link
+//	-- statfs /var --                 holds host.SpaceFormat's numbers
+//	-- $ systemctl show nginx --      the output of a program, if its arguments hold all of these words
+//	-- $ journalctl | exit=1 --       a failure, whose content is its error output; or "hang"
+//
+// Of several programs that fit, the one with most words answers. Any other program is not installed.
+type Fake struct {
+	// Account is what Self returns: root, in UTC, unless a test changes it before the first use.
+	Account host.Self
+
+	mu       sync.Mutex
+	files    map[string]*entry
+	programs []*entry
+	spaces   map[string]string
+	uses     int
+}
+
+type entry struct {
+	info     host.Info
+	words    []string
+	versions [][]byte
+	options  map[string]string
+}
+
+var _ host.System = (*Fake)(nil)
+
+// New parses archives. An entry in a later one replaces that in an earlier one.
+func New(archives ...string) *Fake {
+	f := &Fake{
+		Account: host.Self{User: "root", PageSize: 4096, Zone: time.UTC},
+		files:   map[string]*entry{}, spaces: map[string]string{},
+	}
+	for _, archive := range archives {
+		seen := map[string]bool{}
+		for _, file := range txtar.Parse([]byte(archive)).Files {
+			f.add(file.Name, bytes.ReplaceAll(file.Data, []byte("␀"), []byte{0}), seen)
+		}
+	}
+	return f
+}
+
+// Put adds or replaces one entry, for content that an archive cannot hold.
+func (f *Fake) Put(name string, data []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.add(name, data, map[string]bool{})
+}
+
+func (f *Fake) add(header string, data []byte, seen map[string]bool) {
+	name, options, _ := strings.Cut(header, " | ")
+	if bytes.HasSuffix(data, []byte("\x00\n")) && strings.HasSuffix(name, "/cmdline") {
+		data = data[:len(data)-1] // txtar ends every file with a line break
+	}
+	e := &entry{versions: [][]byte{data}, options: map[string]string{}}
+	for option := range strings.FieldsSeq(options) {
+		key, value, _ := strings.Cut(option, "=")
+		e.options[key] = cmp.Or(value, "yes")
+	}
+	if line, ok := strings.CutPrefix(name, "$ "); ok {
+		e.words = strings.Fields(line)
+		f.programs = append(f.programs, e)
+		return
+	}
+	if mount, ok := strings.CutPrefix(name, "statfs "); ok {
+		f.spaces[mount] = string(data)
+		return
+	}
+	if seen[name] {
+		f.files[name].versions = append(f.files[name].versions, data)
+		return
+	}
+	seen[name] = true
+	e.describe(name, uint64(len(f.files)+1))
+	f.files[e.info.Path] = e
+	for _, dir := range host.Ancestors(e.info.Path) {
+		if f.files[dir] == nil {
+			f.add(dir+"/", nil, seen)
+		}
+	}
+}
+
+func (e *entry) describe(name string, inode uint64) {
+	number := func(key string, base int, fallback int64) int64 {
+		if n, err := strconv.ParseInt(e.options[key], base, 64); err == nil {
+			return n
+		}
+		return fallback
+	}
+	name, target, isLink := strings.Cut(name, " -> ")
+	kind, mode := fs.FileMode(0), int64(0o644)
+	switch {
+	case isLink:
+		kind, mode = fs.ModeSymlink, 0o777
+	case strings.HasSuffix(name, "/"):
+		kind, mode = fs.ModeDir, 0o755
+	case e.options["fifo"] != "":
+		kind = fs.ModeNamedPipe
+	}
+	age, _ := time.ParseDuration(e.options["age"])
+	size := number("size", 10, int64(len(e.versions[0])))
+	e.info = host.Info{
+		Path: path.Clean(name), Mode: kind | fs.FileMode(number("mode", 8, mode)), Target: target, Size: size, Used: size,
+		UID: int(number("uid", 10, 0)), GID: int(number("gid", 10, 0)), Links: 1, Dev: uint64(number("dev", 10, 1)), Inode: inode,
+		Modified: time.Now().Add(-age).Truncate(time.Second),
+	}
+}
+
+// Uses counts the times that the machine was touched.
+func (f *Fake) Uses() int {
+	defer f.lock()()
+	f.uses--
+	return f.uses
+}
+
+func (f *Fake) lock() (unlock func()) {
+	f.mu.Lock()
+	f.uses++
+	return f.mu.Unlock
+}
+
+// Self implements host.System.
+func (f *Fake) Self(context.Context) (host.Self, error) {
+	defer f.lock()()
+	return f.Account, nil
+}
+
+// StatFS implements host.System.
+func (f *Fake) StatFS(_ context.Context, mounts ...string) ([]host.Space, error) {
+	defer f.lock()()
+	var spaces []host.Space
+	for _, mount := range mounts {
+		if line, ok := f.spaces[mount]; ok {
+			spaces = append(spaces, host.ParseSpace(mount, line))
+		} else {
+			spaces = append(spaces, host.Space{Path: mount, Err: failure(mount, syscall.ENOENT)})
+		}
+	}
+	return spaces, nil
+}
+
+// Open implements host.System.
+func (f *Fake) Open(_ context.Context, file host.Resolved) (logs.Raw, error) {
+	defer f.lock()()
+	e, err := f.find(file.Path, host.NoFollow)
+	if err == nil && e.info.Inode != file.Inode {
+		err = failure(file.Path, host.ErrReplaced)
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, err := e.read()
+	return raw{bytes.NewReader(data)}, err
+}
+
+type raw struct{ r *bytes.Reader }
+
+func (r raw) ReadAt(_ context.Context, p []byte, off int64) (int, error) { return r.r.ReadAt(p, off) }
+func (raw) Close() error                                                 { return nil }
+
+// Start implements host.System.
+func (f *Fake) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
+	unlock := f.lock()
+	var best *entry
+	for _, e := range f.programs {
+		fits := e.words[0] == cmd.Program() && !slices.ContainsFunc(e.words[1:], func(word string) bool {
+			return !strings.Contains(strings.Join(cmd.Args(), " "), word)
+		})
+		if fits && (best == nil || len(e.words) >= len(best.words)) {
+			best = e
+		}
+	}
+	unlock()
+	switch {
+	case best == nil:
+		return nil, cmd.Missing()
+	case best.options["hang"] != "":
+		<-ctx.Done()
+		return nil, ctx.Err()
+	case best.options["exit"] != "":
+		code, err := strconv.Atoi(best.options["exit"])
+		return io.NopCloser(iotest.ErrReader(&host.ExitError{Program: cmd.Program(), Status: code, Stderr: string(best.versions[0])})), err
+	}
+	return io.NopCloser(bytes.NewReader(best.versions[0])), nil
+}
+
+// Close implements host.System.
+func (*Fake) Close() error { return nil }

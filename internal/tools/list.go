@@ -1,0 +1,12 @@
+// Package tools holds every tool, one to a file. A tool reaches a machine only through the host.Host that it is given.
+package tools
+
+import "github.com/auscult/auscult/internal/tool"
+
+// All lists the tools, in the order that help and the reference show them.
+func All() []*tool.Tool {
+	return []*tool.Tool{
+		hostList,
+		serverStatus,
+	}
+}
