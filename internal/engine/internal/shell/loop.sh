@@ -97,7 +97,13 @@ batched() {
 # head prints its own environment, which holds SEP, between the files: no file can forge that.
 op_read() { batched read_batch /proc/self/environ add_regular; }
 add_regular() {
-	if [ -f "$f" ] || [ ! -e "$f" ]; then add; else printf 'X%s\0' "$f"; fi
+	if [ -f "$f" ] && [ -r "$f" ]; then
+		add
+	elif [ -f "$f" ] || [ ! -e "$f" ]; then
+		miss "$f"
+	else
+		printf 'X%s\0' "$f"
+	fi
 }
 read_batch() {
 	printf '%s\0' B "$@" ''
