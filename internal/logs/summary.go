@@ -66,7 +66,7 @@ type Summariser struct {
 	lanes [workers]*lane
 	// logOf names the log that a rotated file is part of.
 	logOf   map[string]string
-	journal journalTrails
+	journal journalTraces
 }
 
 // NewSummariser starts an empty summary.

@@ -12,7 +12,7 @@ import (
 // summaryRecord is a line with the lines that continue it. Its Level is None if that line was not seen.
 type summaryRecord struct {
 	pattern.Record
-	trail
+	traced
 }
 
 // clone outlives the digest and the text that the record came from.
@@ -23,8 +23,8 @@ func (r *summaryRecord) clone() *summaryRecord {
 	return &c
 }
 
-// trail is what a summary needs from a run of lines in one record.
-type trail struct {
+// traced is what a summary needs from a run of lines in one record.
+type traced struct {
 	// exception is the last one named, which is the root cause in Java and the one raised in Python.
 	exception         []byte
 	exceptionTime     int64
@@ -32,7 +32,7 @@ type trail struct {
 }
 
 // then adds the lines that come after.
-func (t *trail) then(next trail) {
+func (t *traced) then(next traced) {
 	t.matched, t.excluded = t.matched || next.matched, t.excluded || next.excluded
 	if next.exception != nil {
 		t.exception, t.exceptionTime = next.exception, next.exceptionTime
@@ -69,7 +69,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 			continued = 0
 		case continued < longestTrace:
 			continued++
-			open.then(d.trail(line, &h))
+			open.then(d.trace(line, &h))
 			continue
 		case len(bytes.TrimSpace(h.Message.In(line))) == 0:
 			continue
@@ -84,7 +84,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 	}
 }
 
-func (d *digest) trail(line []byte, h *stamp.Head) (t trail) {
+func (d *digest) trace(line []byte, h *stamp.Head) (t traced) {
 	if d.matcher != nil {
 		t.matched, t.excluded = d.matcher.Matches(line), d.matcher.Excludes(line)
 	}
@@ -97,11 +97,11 @@ func (d *digest) trail(line []byte, h *stamp.Head) (t trail) {
 // start begins a record, in place of the one before.
 func (d *digest) start(line []byte, h *stamp.Head) *summaryRecord {
 	r := &d.record
-	r.Tokens, r.Path, r.trail, d.made = r.Tokens[:0], false, trail{}, d.made[:0]
+	r.Tokens, r.Path, r.traced, d.made = r.Tokens[:0], false, traced{}, d.made[:0]
 	r.Line, r.Time, r.Label, r.Message = line, h.Time, h.Program.In(line), h.Message.In(line)
 	r.Level = max(h.Severity(line), stamp.Debug)
 	if d.matcher != nil {
-		r.trail = d.trail(line, h)
+		r.traced = d.trace(line, h)
 	}
 	if r.Level < d.level {
 		return r

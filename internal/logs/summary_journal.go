@@ -12,9 +12,9 @@ import (
 // JournalOrigin is the Origin of the patterns that came from the journal.
 const JournalOrigin = "journal"
 
-// journalTrails holds, for each process, the lines of a stack trace whose first line is yet to come.
+// journalTraces holds, for each process, the lines of a stack trace whose first line is yet to come.
 // The journal makes an entry of each line, and is read backwards.
-type journalTrails struct {
+type journalTraces struct {
 	parser  *stamp.Parser
 	waiting map[int]*summaryRecord
 }
@@ -40,13 +40,13 @@ func (s *Summariser) Entry(e linux.JournalEntry) {
 	if !r.Path && e.Program != "" {
 		r.Label = []byte(e.Program)
 	}
-	r.trail = l.trail(first, &h)
+	r.traced = l.trace(first, &h)
 	for line := range bytes.SplitSeq(rest, []byte("\n")) {
 		more := j.parser.ParseMessage(line)
-		r.then(l.trail(line, &more))
+		r.then(l.trace(line, &more))
 	}
 	if later := j.waiting[e.PID]; later != nil {
-		r.then(later.trail)
+		r.then(later.traced)
 		delete(j.waiting, e.PID)
 	}
 	if !h.Continues() {
