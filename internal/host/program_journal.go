@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,6 +18,11 @@ type JournalQuery struct {
 	// Priority keeps this syslog level ("err", "warning") and worse.
 	Priority     string
 	Since, Until time.Time
+	Boot         Boot
+	// Words keeps entries whose raw message holds one of them, or a colour code; in any case with FoldWords.
+	// That only preselects: nothing in an answer may depend on which entries it kept.
+	Words     []string
+	FoldWords bool
 	// Fields are wanted beyond those that linux.JournalEntry always has.
 	Fields []string
 	// Limit bounds the entries read. Set it where you can: stopping early costs an SSH stream.
@@ -36,6 +42,12 @@ func (q JournalQuery) Command() Command {
 	if q.Priority != "" {
 		args = append(args, "--priority="+q.Priority)
 	}
+	if q.Boot != "" {
+		args = append(args, "--boot="+string(q.Boot))
+	}
+	if len(q.Words) > 0 {
+		args = append(args, "--grep="+anyOf(q.Words), "--case-sensitive="+strconv.FormatBool(!q.FoldWords))
+	}
 	if !q.Since.IsZero() {
 		args = append(args, "--since="+epoch(q.Since))
 	}
@@ -49,3 +61,37 @@ func (q JournalQuery) Command() Command {
 }
 
 func epoch(t time.Time) string { return fmt.Sprintf("@%d.%06d", max(t.Unix(), 0), t.Nanosecond()/1000) }
+
+// anyOf is a PCRE pattern in which no byte of a word is special.
+func anyOf(words []string) string {
+	var pattern strings.Builder
+	for _, word := range words {
+		for _, c := range []byte(word) {
+			if letter := c | 0x20; 'a' <= letter && letter <= 'z' || '0' <= c && c <= '9' {
+				pattern.WriteByte(c)
+			} else {
+				fmt.Fprintf(&pattern, `\x%02x`, c)
+			}
+		}
+		pattern.WriteByte('|')
+	}
+	return pattern.String() + `\x1b`
+}
+
+// Boot is one run of the machine: 0 for this one, -1 for the one before, or a boot's id.
+type Boot string
+
+// UnmarshalText implements the grammar.
+func (b *Boot) UnmarshalText(text []byte) error {
+	s := string(text)
+	if id := strings.ReplaceAll(s, "-", ""); len(id) == 32 && strings.Trim(id, "0123456789abcdef") == "" {
+		*b = Boot(id)
+		return nil
+	}
+	n, err := strconv.ParseInt(s, 10, 16)
+	if err != nil || n > 0 {
+		return errors.New("must be 0 for this boot, -1 for the one before and so on, or a boot's id")
+	}
+	*b = Boot(strconv.FormatInt(n, 10))
+	return nil
+}

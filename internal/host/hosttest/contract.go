@@ -332,10 +332,12 @@ func (c contract) open() {
 func (c contract) openSwapped() {
 	secret := c.write("private/x", "secret")
 	for name, swap := range map[string]func(path string) error{
-		"link":   func(path string) error { return os.Symlink(secret, path) },
-		"FIFO":   func(path string) error { return syscall.Mkfifo(path, 0o644) },
-		"file":   func(path string) error { return os.Link(secret, path) },
-		"parent": func(path string) error { return errors.Join(os.Remove(filepath.Dir(path)), os.Symlink("private", filepath.Dir(path))) },
+		"link": func(path string) error { return os.Symlink(secret, path) },
+		"FIFO": func(path string) error { return syscall.Mkfifo(path, 0o644) },
+		"file": func(path string) error { return os.Link(secret, path) },
+		"parent": func(path string) error {
+			return errors.Join(os.Remove(filepath.Dir(path)), os.Symlink("private", filepath.Dir(path)))
+		},
 	} {
 		file := c.resolved(c.write(name+"/x", "public"))
 		c.must(errors.Join(os.Rename(file.Path, c.dir+"/old"+name), swap(file.Path)))

@@ -1,0 +1,83 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs"
+	"github.com/auscult/auscult/internal/logs/match"
+	"github.com/auscult/auscult/internal/logs/stamp"
+)
+
+// journalEntries is the journal as a source to search.
+//
+// Whatever a service prints has the priority "info", so the level that a message states counts too. That
+// means reading every entry, which only one unit's are few enough for: elsewhere, priority alone selects.
+func journalEntries(h host.Host, self host.Self, s logSource, level stamp.Level) logs.Entries {
+	within := func(w logs.Window, limit int) host.JournalQuery {
+		q := s.journal()
+		if q.Since, q.Until, q.Limit = w.Since, w.Until, limit; s.Unit == "" && level > stamp.Info {
+			q.Priority = map[stamp.Level]string{stamp.Notice: "notice", stamp.Warning: "warning", stamp.Error: "err", stamp.Critical: "crit"}[level]
+		}
+		return q
+	}
+	return logs.Entries{
+		TextLevels: true,
+		Read: func(ctx context.Context, w logs.Window, limit int, visit func(logs.Entry) bool) error {
+			return h.Journal(ctx, within(w, limit), func(e linux.JournalEntry) bool {
+				source := e.Program
+				if e.PID != 0 {
+					source = fmt.Sprintf("%s[%d]", e.Program, e.PID)
+				}
+				return visit(logs.Entry{Time: e.Time.In(self.Zone), Level: stamp.FromPriority(e.Priority), Source: source, Text: e.Message})
+			})
+		},
+		Candidates: func(ctx context.Context, w logs.Window, filter match.Filter, limit int) ([]time.Time, error) {
+			q := within(w, limit)
+			q.Words, q.FoldWords = filter.Sets[0], filter.Fold
+			var times []time.Time
+			err := h.Journal(ctx, q, func(e linux.JournalEntry) bool {
+				times = append(times, e.Time.In(self.Zone))
+				return true
+			})
+			if exit, ok := errors.AsType[*host.ExitError](err); ok && exit.Status == 1 && exit.Stderr == "" {
+				err = nil // like grep, it fails when nothing matches
+			}
+			return times, err
+		},
+	}
+}
+
+func (s logSource) journalName() string {
+	name := "the journal"
+	if s.Unit != "" {
+		name += " of " + string(s.Unit)
+	} else if s.Kernel {
+		name = "the kernel's messages in the journal"
+	}
+	if s.Boot != "" {
+		name += ", boot " + string(s.Boot)
+	}
+	return name
+}
+
+// checkJournal tells an empty answer from a source that is not there.
+func (s logSource) checkJournal(ctx context.Context, h host.Host) error {
+	if s.Unit == "" && !s.Kernel {
+		return nil
+	}
+	q, logged := s.journal(), false
+	q.Boot, q.Limit = "", 1
+	if err := h.Journal(ctx, q, func(linux.JournalEntry) bool { logged = true; return true }); err != nil || logged {
+		return err
+	}
+	if s.Kernel {
+		h.Missed("the kernel's messages", errors.New("the journal holds none, as in a container"))
+		return nil
+	}
+	return nil
+}
