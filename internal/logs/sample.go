@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -36,7 +34,7 @@ func (f *File) sample(ctx context.Context, head, tail int64) error {
 	case f.Size <= smallFile:
 		head, tail = f.Size, 0
 	}
-	var both errgroup.Group
+	var both group
 	if tail > 0 {
 		both.Go(func() error { return readAt(&f.tail, f.Size-tail, tail) })
 	}

@@ -190,8 +190,9 @@ func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve,
 			}
 			s, part, done := idle[0], Span{max(span.From, (span.To-size)/cell*cell), span.To}, make(chan result, 1)
 			go func() {
-				runs, err := s.segment(ctx, part)
-				done <- result{runs, part.From, s, err}
+				r := result{reached: part.From, sieve: s}
+				r.err = contained(func() (err error) { r.runs, err = s.segment(ctx, part); return err })
+				done <- r
 			}()
 			idle, pending, span.To, size = idle[1:], append(pending, done), part.From, min(size*16, largest)
 		}

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -32,7 +30,7 @@ func (s Files) Search(ctx context.Context, q Query) (Found, error) {
 	each := q
 	each.Limit = min(q.Limit, maxHeld/max(1, len(s.Logs)))
 	followers := make([]follower, len(s.Logs))
-	var all errgroup.Group
+	var all group
 	all.SetLimit(logsAtOnce)
 	for i, paths := range s.Logs {
 		t := &followers[i]

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
@@ -103,7 +101,7 @@ func (f *File) locate(ctx context.Context, w Window) (Span, error) {
 	}
 	w = w.widened()
 	from, to := whole, whole
-	var both errgroup.Group
+	var both group
 	if !w.Since.IsZero() {
 		both.Go(func() (err error) { from, err = f.bisect(ctx, first, last, w.Since); return err })
 	}
@@ -143,7 +141,7 @@ func (f *File) bisect(ctx context.Context, low, high mark, moment time.Time) (Sp
 		offsets = slices.DeleteFunc(offsets, func(off int64) bool { return off <= low.offset || off >= high.offset })
 		slices.Sort(offsets)
 		times := make([]time.Time, len(offsets))
-		var probes errgroup.Group
+		var probes group
 		for i, off := range offsets {
 			probes.Go(func() (err error) { times[i], err = f.timeAt(ctx, off); return err })
 		}
