@@ -107,6 +107,6 @@ func (a *app) root() *cobra.Command {
 	for _, t := range a.Tools {
 		root.AddCommand(a.toolCommand(t))
 	}
-	root.AddCommand(a.mcpCommand())
+	root.AddCommand(a.mcpCommand(), a.auditCommand())
 	return root
 }

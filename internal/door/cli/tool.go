@@ -132,13 +132,17 @@ func (a *app) call(ctx context.Context, t *tool.Tool, fields []tool.Field, failO
 	})
 }
 
+func (a *app) jsonEncoder() *json.Encoder {
+	encoder := json.NewEncoder(a.Stdout)
+	if encoder.SetEscapeHTML(false); isTerminal(a.Stdout) {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder
+}
+
 func (a *app) print(reply engine.Reply) error {
 	if a.flags.json {
-		encoder := json.NewEncoder(a.Stdout)
-		if encoder.SetEscapeHTML(false); isTerminal(a.Stdout) {
-			encoder.SetIndent("", "  ")
-		}
-		return encoder.Encode(reply.Answer)
+		return a.jsonEncoder().Encode(reply.Answer)
 	}
 	for i, text := range reply.Texts {
 		out := a.Stdout
