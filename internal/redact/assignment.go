@@ -84,7 +84,8 @@ func (sc *scanner) bareValue(n name, i int, colon, spaced bool) span {
 	header := endsWith(n.text, "authorization", "cookie")
 	switch {
 	case word == Mark && !header,
-		colon && isProse(word) && (more || !sc.leads(n) || n.text == "passwd"),
+		colon && isProse(word) && (n.text == "passwd" || !sc.leads(n) || more && !sc.isPassphrase(n)),
+		colon && more && all(word, letter) && hasSuffixFold(n.text, "cookie"),
 		len(word) <= 3 && all(word, digit) && prefixOf(n.text, "pass", "pin") == len(n.text):
 		return span{i, i}
 	case header && before != '?' && before != '&' && (colon || more || sc.leads(n)):
@@ -107,6 +108,11 @@ func (sc *scanner) bareValue(n name, i int, colon, spaced bool) span {
 		v.to = phraseEnd(s, v.to)
 	}
 	return v
+}
+
+// isPassphrase reports whether a password's name opens its line, so that even a sentence after it is a value.
+func (sc *scanner) isPassphrase(n name) bool {
+	return n.strength == password && content(sc.s, sc.line) == n.from
 }
 
 // phraseEnd extends a value that ends at i over the plain words after it, unless they start a command or a setting.

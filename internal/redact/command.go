@@ -114,7 +114,9 @@ func (c *command) secretIn(arg string) (from int, found bool) {
 		return c.password(arg, 0)
 	case c.program == &openssl && arg == "passwd":
 		c.secretAt = c.operands + first.operand
-	case c.program == &redis && strings.EqualFold(arg, "auth"), c.program == &mysql && arg == "password":
+	case c.program == &redis && strings.EqualFold(arg, "auth"): // [user] password
+		c.next, c.secretAt = true, c.operands+1
+	case c.program == &mysql && arg == "password":
 		c.next = true
 	case prev == "-salt":
 		c.operands--

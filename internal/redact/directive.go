@@ -8,12 +8,12 @@ func (sc *scanner) directive(n name, i int) int {
 	if n.text[0] == '-' && len(n.text) > 2 && !is(s, n.from-1, alnum) {
 		if s[i:] == `\` && n.strength > hint {
 			sc.continuation()
-		} else if takesSecret(n.text, s[i:]) || n.strength == hint {
+		} else if n.strength == hint || takesSecret(n.text, s[i:]) && prefixOf(s[i:], "for ", "is ", "to ", "or ", "and ", "must ") == 0 {
 			return sc.value(n, i)
 		}
 		return i
 	}
-	if filler := prefixOf(s[i:], "is: ", "is ", "to ", "was ", "0 ", "5 ", "7 "); filler > 0 && i+filler < len(s) {
+	if filler := prefixOf(s[i:], "is: ", "is ", "to ", "was ", "-> ", "0 ", "5 ", "7 "); filler > 0 && i+filler < len(s) {
 		i += filler
 	}
 	i += typePrefix(s[i:])
@@ -28,7 +28,7 @@ func (sc *scanner) directive(n name, i int) int {
 		}
 		secret = looksRandom(word) && sc.leads(n) && sc.endsStatement(v, isQuoted)
 	case endsWith(n.text, "requirepass", "masterauth", "bindpw", "rootpw", "ocommunity", "wcommunity", "community6", "-password", "psk"),
-		strings.HasSuffix(s[:n.from], "snmp-server "):
+		endsWith(s[:n.from], "snmp-server ", "setenv ", "_param ", "_header ", "header set ", "set $"), strings.HasSuffix(s[:n.from], "ENV "):
 		secret = true
 	case sc.leads(n) && sc.endsStatement(v, isQuoted):
 		secret = isQuoted || n.strength == password || !all(word, letter) || !all(n.text, letter)
@@ -65,8 +65,13 @@ func (sc *scanner) afterLogin(n name) bool {
 func (sc *scanner) promptAnswer(i int) {
 	s := sc.s[:min(len(sc.s), i+maxName)]
 	i = until(s, i+prefixOf(s[i:], "user "), blank)
-	i += prefixOf(s[i:], " is:", " is")
-	if v := shellValue(s, skip(s, i, blank)); endsWith(s[:i], ":", " is") && looksChosen(s[v.from:v.to]) {
+	i += prefixOf(s[i:], " is:", " is", " =")
+	from := skip(s, i, blank)
+	v := shellValue(s, from)
+	if word := s[v.from:v.to]; endsWith(s[:i], ":", " is", "=") && (v.from > from || looksChosen(word) || v.to == len(s) && !all(word, lower|dot)) {
+		if v.to == len(s) {
+			v = shellValue(sc.s, from)
+		}
 		sc.maskValue(v, password)
 	}
 }

@@ -24,6 +24,8 @@ const (
 	ruleHexCommand
 	ruleExecve
 	rulePipedLogin
+	ruleMailLogin
+	ruleRedisUser
 	ruleCount
 )
 
@@ -54,7 +56,7 @@ func listKeywords() []keyword {
 	}
 	add(ruleName, 0, "pass", "pwd", "psw", "_pw", "-pw", ".pw", "dpw", "tpw", "npw", "pw=", "pw:", "secret", "token", "key",
 		"auth", "cred", "cookie", "psk", "salt", "pepper", "pin", "community", "signature", "sig=", "sessid", "sessionid",
-		"session_id", "session=", "jwt", "bearer", "mnemonic", "otp", "_pat", "private-mac", "webhook")
+		"session_id", "session=", "jwt", "bearer", "mnemonic", "otp", "_pat", "private-mac", "webhook", "code=")
 	add(ruleProgram, 0, "mysql", "mariadb", "mongo", "sshpass", "htpasswd", "-cli", "curl", "login", "ldap", "openssl", "smbc",
 		"rpcclient", "ipmitool", "snmp", "sqlcmd", "sqlplus", "useradd", "usermod", "zip", "7z ", "7za", "mosquitto_", "rabbitmq",
 		"wpa_passphrase", "cqlsh", "lftp", "plink", "com2sec", "createUser")
@@ -75,6 +77,9 @@ func listKeywords() []keyword {
 	add(rulePutty, 0, "Private-Lines:")
 	add(ruleHexCommand, 0, "proctitle=", " cmd=")
 	add(ruleExecve, 0, "argc=")
+	add(ruleToken, 32, "md5") // PostgreSQL's old hashes
+	add(ruleMailLogin, 0, "]:587", "]:465", "]:25")
+	add(ruleRedisUser, 0, " on >")
 	add(rulePipedLogin, 0, "chpasswd", "sudo -S", "-stdin")
 
 	// Vendors' prefixes and lengths are as known from the gitleaks rule set (github.com/gitleaks/gitleaks, MIT).

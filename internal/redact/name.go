@@ -61,7 +61,8 @@ var lexicon = sync.OnceValue(func() map[string]role {
 		unchanged reset refresh refreshed renewed rotated created deleted found set ok success successful succeeded provided
 		supplied received sent issued stored saved loaded check checking prompt policy file files compat systemd sss ldap nis
 		winbind db open read get post dial eof command operation user password token key secret credentials requisite sufficient
-		substack include pam_unix added removed needed requested request generated exceeded`)
+		substack include pam_unix added removed needed requested request generated exceeded inappropriate unbound lookup directive secrets
+		release origin version md5 sha1 sha256 sha512`)
 	return words
 })
 
@@ -108,6 +109,9 @@ func classify(name string) strength {
 	name = name[max(0, len(name)-maxName):]
 	if endsWith(name, "private-mac", "session_id", "sessionid", "sessid") {
 		return hint
+	}
+	if endsWith(name, "secret_id", "secret-id") || name == "_auth" { // Vault's and npm's
+		return credential
 	}
 	last := true // no word with a meaning of its own follows
 	for rest, word := lastWord(name); word != ""; rest, word = lastWord(rest) {

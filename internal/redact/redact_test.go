@@ -98,7 +98,7 @@ func TestExamplesBehindASyslogHeader(t *testing.T) {
 func TestVendorTokens(t *testing.T) {
 	body := strings.Repeat("aB3x", 10)
 	for _, k := range keywords {
-		if k.rule == ruleToken && k.text != "key-" {
+		if k.rule == ruleToken && k.text != "key-" && k.text != "md5" {
 			check(t, parseExample("sent «"+k.text+body+"» upstream"))
 		}
 	}

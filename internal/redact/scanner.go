@@ -92,6 +92,10 @@ func (sc *scanner) run(k *keyword, at int) int {
 		return sc.execve(after)
 	case rulePipedLogin:
 		return sc.pipedLogin(at)
+	case ruleMailLogin:
+		return sc.mailLogin(after)
+	case ruleRedisUser:
+		return sc.value(name{strength: password}, after)
 	}
 	return after
 }

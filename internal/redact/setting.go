@@ -14,6 +14,9 @@ func (sc *scanner) setting(at int) int {
 	s := sc.s
 	from, to := min(at, wordStart(s, skipBack(s, at, nameByte))), skip(s, at, nameByte)
 	n := name{span{from, to}, s[from:to], classify(s[from:to])}
+	if n.strength <= hint {
+		n.strength = max(n.strength, strengthInPlace(s[:from], n.text))
+	}
 	if n.strength == plain {
 		return to
 	}
@@ -45,6 +48,19 @@ func (sc *scanner) setting(at int) int {
 		end = sc.directive(n, sep)
 	}
 	return max(to, end)
+}
+
+// strengthInPlace rates a vague name by what comes before it: "API key", or the start of a query's parameter.
+func strengthInPlace(before, text string) strength {
+	named := func(names ...string) bool { return prefixOf(text, names...) == len(text) }
+	switch c := byteAt(before, len(before)-1); {
+	case (c == '?' || c == '&') && named("key", "auth", "sig"),
+		c == ' ' && named("key") && endsWith(before, "api ", "secret ", "access ", "license ", "encryption ", "unseal "):
+		return credential
+	case (c == '?' || c == '&') && named("code"):
+		return hint
+	}
+	return plain
 }
 
 // value masks the word or quotation at i, and returns its end.

@@ -25,7 +25,7 @@ func (sc *scanner) token(at, body, least int) int {
 		run := skip(text, i, alnum)
 		longest, i = max(longest, run-i), run
 	}
-	if s[at:body] == "key-" && len(text) != 32 || longest < 16 && (!contains(text, digit) || !contains(text, upper) && s[at] != 'x') {
+	if (s[at:body] == "key-" || s[at:body] == "md5") && (len(text) != 32 || !all(text, alnum)) || longest < 16 && (!contains(text, digit) || !contains(text, upper) && s[at] != 'x') {
 		return end
 	}
 	for n := 0; n < 2 && byteAt(s, end) == '='; n++ {

@@ -89,6 +89,18 @@ func (sc *scanner) pgpass() int {
 	return len(s)
 }
 
+// mailLogin masks the password in Postfix's "[relay]:587 user:password", from the port's end at i.
+func (sc *scanner) mailLogin(i int) int {
+	s := sc.s
+	if from := skip(s, i, blank); from > i && s[sc.line.from] == '[' {
+		i = until(s, from, blank)
+		if colon := strings.IndexByte(s[from:i], ':'); colon > 0 && i == len(s) {
+			sc.mask(from+colon+1, i)
+		}
+	}
+	return i
+}
+
 // webhook masks the path of a URL that is itself the credential.
 func (sc *scanner) webhook(i int) int {
 	i += prefixOf(sc.s[i:], "services/", "workflows/", "triggers/")
