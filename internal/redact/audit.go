@@ -19,7 +19,7 @@ func (sc *scanner) hexCommand(i int) int {
 
 // hexArguments masks the secrets in the NUL-separated arguments that text[from:to] encodes.
 func (sc *scanner) hexArguments(c *command, from, to int) {
-	raw, _ := hex.DecodeString(sc.text[from : to-(to-from)%2]) // the digits are checked
+	raw, _ := hex.DecodeString(sc.text[from : to-(to-from)%2]) // callers have checked the digits
 	inner := scanner{text: view(raw)}
 	for at := 0; at < len(raw); {
 		end := len(raw)

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 type rule uint8
 
@@ -36,7 +39,13 @@ type keyword struct {
 	least uint8 // for a token, the fewest characters that follow its prefix
 }
 
+// matches tests the last byte first, which rejects nearly all that the hash of the first three lets through.
 func (k *keyword) matches(s string) bool {
+	last := len(k.text) - 1
+	return last < len(s) && s[last]|0x20 == k.text[last]|0x20 && k.starts(s)
+}
+
+func (k *keyword) starts(s string) bool {
 	switch k.rule {
 	case ruleName, ruleEnvironment, ruleScheme, ruleSQL:
 		return hasPrefixFold(s, k.text)
@@ -44,8 +53,6 @@ func (k *keyword) matches(s string) bool {
 		return strings.HasPrefix(s, k.text)
 	}
 }
-
-var keywords = listKeywords()
 
 func listKeywords() []keyword {
 	list := make([]keyword, 0, 255)
@@ -101,16 +108,17 @@ const gateBits = 14
 // A gateTable maps the hash of three bytes, in either case, to the chain of keywords that may start with them.
 // Keywords are numbered from 1, so there is room for 255.
 type gateTable struct {
-	first [1 << gateBits]uint8
-	next  [256]uint8
+	first    [1 << gateBits]uint8
+	next     [256]uint8
+	keywords []keyword
 }
 
-var gate = newGate()
+var theGate = sync.OnceValue(newGate)
 
 func newGate() *gateTable {
-	g := new(gateTable)
+	g := &gateTable{keywords: listKeywords()}
 	id := uint8(0)
-	for _, k := range keywords {
+	for _, k := range g.keywords {
 		id++
 		slot := &g.first[trigram(uint32(k.text[0])|uint32(k.text[1])<<8|uint32(k.text[2])<<16)]
 		g.next[id], *slot = *slot, id

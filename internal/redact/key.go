@@ -24,12 +24,12 @@ type marker struct {
 
 // findMarker returns the first marker in s from i. It probes every fourth byte, as a marker starts with four dashes.
 func findMarker(s string, i int) (marker, bool) {
-	for ; i < len(s); i += 4 {
+	for start := i; i < len(s); i += 4 {
 		if s[i] != '-' || byteAt(s, i+1) != '-' && byteAt(s, i-1) != '-' {
 			continue
 		}
 		from := i
-		for from > i-4 && byteAt(s, from-1) == '-' {
+		for from > max(start, i-4) && byteAt(s, from-1) == '-' {
 			from--
 		}
 		for byteAt(s, i) == '-' {

@@ -66,5 +66,6 @@ func FuzzText(f *testing.F) {
 		f.Add(e.in)
 	}
 	f.Add(wrap(armoured(privateLabel, randomBody(rand.New(rand.NewPCG(6, 6)), 100, 64)), "", ""))
+	f.Add("-----BEGIN " + privateLabel + "-----END " + privateLabel + "-----")
 	f.Fuzz(checkInvariants)
 }

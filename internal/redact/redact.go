@@ -18,7 +18,8 @@ const Context = 4 << 10
 // maxPasses bounds how often String looks again at its own output. Real text settles in two passes.
 const maxPasses = 8
 
-// String redacts any text, of one line or many. It is idempotent, and returns s itself when nothing is secret.
+// String redacts any text, of one line or many. It is idempotent, and returns s itself when nothing is secret;
+// it then allocates only to decode auditd's hex.
 // A base64 line with no sign of a private key near it stays: readers of files and logs use Window or Line.
 func String(s string) string {
 	// A mark can change how its neighbours read, so only text that a pass leaves alone is final.

@@ -97,7 +97,7 @@ func TestExamplesBehindASyslogHeader(t *testing.T) {
 
 func TestVendorTokens(t *testing.T) {
 	body := strings.Repeat("aB3x", 10)
-	for _, k := range keywords {
+	for _, k := range listKeywords() {
 		if k.rule == ruleToken && k.text != "key-" && k.text != "md5" {
 			check(t, parseExample("sent «"+k.text+body+"» upstream"))
 		}
@@ -164,7 +164,7 @@ func TestCleanTextCostsNoAllocation(t *testing.T) {
 }
 
 func TestGateHasRoomForEveryKeyword(t *testing.T) {
-	if len(keywords) >= len(gate.next) {
-		t.Fatalf("%d keywords", len(keywords))
+	if gate := theGate(); len(gate.keywords) >= len(gate.next) {
+		t.Fatalf("%d keywords", len(gate.keywords))
 	}
 }

@@ -29,7 +29,7 @@ func (sc *scanner) mask(from, to int) {
 
 // scan runs the rules on the keywords in text[from:to], which starts at a line's start.
 func (sc *scanner) scan(from, to int) {
-	text := sc.text[:to]
+	text, gate := sc.text[:to], theGate()
 	sc.line = span{from, from}
 	for at := from; ; at++ {
 		var id uint8
@@ -37,8 +37,8 @@ func (sc *scanner) scan(from, to int) {
 			return
 		}
 		for ; id != 0; id = gate.next[id] {
-			k := &keywords[id-1]
-			if at < sc.done[k.rule] || !k.matches(text[at:]) {
+			k := &gate.keywords[id-1]
+			if !k.matches(text[at:]) || at < sc.done[k.rule] {
 				continue
 			}
 			if at >= sc.line.to {
