@@ -74,8 +74,10 @@ func (s *sieve) candidateRegions(ctx context.Context, span Span) (regions, error
 	add := func(line Span) { found.add(line, span) }
 	in := Span{span.From, min(span.To+maxLine, s.file.Size)}
 	if remote := s.file.remote(in); remote != nil {
-		err := remote.Find(ctx, Plain, in, s.filter, add)
-		return found, err
+		if remote.Find(ctx, Plain, in, s.filter, add) != nil {
+			return regions{span}, ctx.Err() // the host cannot filter; if it cannot read either, that shows next
+		}
+		return found, nil
 	}
 	if need := int(min(in.Len(), step)); cap(s.slider.buf) < need {
 		s.slider.buf = make([]byte, need)

@@ -185,6 +185,97 @@ op_pread() {
 pread() { seek $offset && $head -c $length; }
 seek() { [ $1 = 0 ] || { which dd && $program bs=1 skip=$1 count=0 2>/dev/null; }; }
 
+# low runs a program at a priority that leaves the host's own work ahead, for the processor and the disk.
+low() {
+	which "$1" || { echo "$1 is not installed" >&2; return 127; }
+	shift
+	set -- "$program" "$@"
+	if which nice; then $program -n 10 "$@"; else "$@"; fi
+}
+# whole runs a pipeline, and fails if a stage of it called broke.
+whole() {
+	{ broken=$("$@" 3>&1 >&4); } 4>&1
+	[ -z "$broken" ]
+}
+broke() { echo >&3 broken; }
+# part prints $2 bytes of its input, after skipping $1.
+part() { low dd bs=131072 iflag=skip_bytes,count_bytes,fullblock skip=$1 count=$2 status=none || broke; }
+
+# op_find says where lines hold a word of each of three sets: for each, its offset from the start of the
+# part, and a 13th byte if it is long. Colour codes can split a word, so lines with any get a second look.
+op_find() {
+	arg; f=$a
+	arg; id=$a
+	arg; codec=$a
+	arg; offset=$a
+	arg; length=$a
+	arg; options=$a
+	arg; first=$a
+	arg; second=$a
+	arg; third=$a
+	arg; esc=$a
+	arg
+	[ -n "${offsets+known}" ] || offsets=$(echo | low grep -b '' 2>/dev/null)
+	pinned whole find_lines
+}
+find_lines() {
+	# shellcheck disable=SC3045 # every sh in use has it; one endless line must not take the host's memory
+	ulimit -v 524288 2>/dev/null
+	if [ -z "$offsets" ]; then
+		find_parts
+	elif [ -z "$codec" ]; then
+		part $offset $length | sift
+	else
+		{ low $codec -dc || broke; } | part 0 $length | sift
+	fi
+}
+sift() {
+	holding "$first$NL$esc" -b | { low sed "s/$esc\[[0-9;]*[mK]//g" || broke; } |
+		holding "$first" | holding "$second" | holding "$third" | { low cut -b 1-12,4096 || broke; }
+}
+holding() { low grep $options $2 -e "$1" || [ $? = 1 ] || broke; }
+# BusyBox's grep gives no offsets, so there the answer is "OFFSET+" for each mebibyte that holds a word.
+find_parts() {
+	[ -z "$codec" ] || { broke; return; }
+	at=0
+	while [ $at -lt $length ]; do
+		count=$(part $((offset + at)) 1114112 </proc/self/fd/0 | holding "$first$NL$esc" -c)
+		[ "$count" = 0 ] || echo $at+
+		at=$((at + 1048576))
+	done
+}
+
+# op_extract prints a letter for the compression, and then parts, each given as bytes to skip and to print.
+op_extract() {
+	arg; f=$a
+	arg; id=$a
+	arg; codec=$a
+	set --
+	while arg; do set -- "$@" $a; done
+	pinned whole extract "$@"
+}
+extract() {
+	if [ -z "$codec" ]; then parts "$@"; else low $codec -dc 2>/dev/null | parts "$@"; fi |
+		if which zstd; then printf z; low zstd -1qc || broke
+		elif which gzip; then printf g; low gzip -1c || broke
+		else printf p; low cat || broke; fi
+}
+parts() {
+	while [ $# -gt 0 ]; do part $1 $2; shift 2; done
+}
+
+# op_count counts line breaks in parts.
+op_count() {
+	arg; f=$a
+	arg; id=$a
+	set --
+	while arg; do set -- "$@" $a; done
+	pinned whole count_parts "$@"
+}
+count_parts() {
+	while [ $# -gt 0 ]; do part $1 $2 | low wc -l || broke; shift 2; done
+}
+
 op_run() {
 	set --
 	while arg; do set -- "$@" "$a"; done

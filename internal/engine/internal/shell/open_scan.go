@@ -1,0 +1,175 @@
+package shell
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/auscult/auscult/internal/logs"
+	"github.com/auscult/auscult/internal/logs/match"
+)
+
+var _ logs.Remote = raw{}
+
+// These are written in loop.sh too.
+const (
+	// A line is reported by its first bytes, and one more if it has longLine.
+	reportedBytes, longLine = 12, 4096
+	// coarsePart is what one report covers where grep gives no offsets.
+	coarsePart = 1114112
+)
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
+
+// Find implements logs.Remote.
+func (f raw) Find(ctx context.Context, codec logs.Codec, in logs.Span, filter match.Filter, visit func(logs.Span)) error {
+	options := "-aF"
+	if filter.Fold {
+		options += "i"
+	}
+	var sets [3]string // an empty one passes every line
+	for i, set := range filter.Sets[:min(len(filter.Sets), len(sets))] {
+		sets[i] = strings.Join(set, "\n")
+	}
+	r, err := f.host.send(ctx, "find", f.path, f.id, string(codec), decimal(in.From), decimal(in.Len()), options, sets[0], sets[1], sets[2], "\x1b")
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	// Where a long line ends is not reported, but it is before the next one starts.
+	last, long := in.From, false
+	reports := bufio.NewScanner(r)
+	reports.Split(func(data []byte, _ bool) (int, []byte, error) { // unlike ScanLines, it keeps a carriage return
+		n := bytes.IndexByte(data, '\n') + 1
+		if n == 0 {
+			return 0, nil, nil
+		}
+		return n, data[:n-1], nil
+	})
+	for reports.Scan() {
+		report := reports.Bytes()
+		digits := bytes.IndexAny(report, ":+")
+		offset, err := strconv.ParseInt(string(report[:max(digits, 0)]), 10, 48)
+		if offset += in.From; err != nil || offset < last {
+			return errGarbled
+		}
+		if long {
+			visit(logs.Span{From: last, To: offset})
+		}
+		size := int64(longLine)
+		if report[digits] == '+' {
+			size = coarsePart
+		}
+		visit(logs.Span{From: offset, To: offset + size})
+		last, long = offset, len(report) > reportedBytes
+	}
+	if long {
+		visit(logs.Span{From: last, To: in.To})
+	}
+	return f.outcome(ctx, r, reports.Err())
+}
+
+// outcome is the error, if any, of an operation whose reply has been read.
+func (f raw) outcome(ctx context.Context, r *reply, err error) error {
+	if r.ended && r.status != 0 {
+		return f.failure(ctx, r)
+	}
+	return err
+}
+
+// parts words spans as the loop wants them: the bytes to skip and to take, in turn.
+func parts(args []string, spans []logs.Span) []string {
+	var at int64
+	for _, s := range spans {
+		args, at = append(args, decimal(s.From-at), decimal(s.Len())), s.To
+	}
+	return args
+}
+
+// Extract implements logs.Remote.
+func (f raw) Extract(ctx context.Context, codec logs.Codec, spans []logs.Span) (io.ReadCloser, error) {
+	r, err := f.host.send(ctx, "extract", parts([]string{f.path, f.id, string(codec)}, spans)...)
+	if err != nil {
+		return nil, err
+	}
+	e := &extract{release: func() {}, reply: r, outcome: func(err error) error { return f.outcome(ctx, r, err) }}
+	packed := bufio.NewReaderSize(r, 64<<10)
+	kind, err := packed.ReadByte()
+	switch {
+	case err != nil:
+		err = errors.Join(ctx.Err(), errGarbled)
+	case kind == 'z':
+		var z *zstd.Decoder
+		if z, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
+			e.text, e.release = z, z.Close
+		}
+	case kind == 'g':
+		e.text, err = gzip.NewReader(packed)
+	default:
+		e.text = packed
+	}
+	if err != nil {
+		defer e.Close()
+		return nil, e.outcome(err)
+	}
+	for _, s := range spans {
+		e.left += s.Len()
+	}
+	return e, nil
+}
+
+type extract struct {
+	text    io.Reader
+	left    int64
+	reply   *reply
+	outcome func(error) error
+	release func()
+}
+
+func (e *extract) Read(p []byte) (int, error) {
+	n, err := e.text.Read(p)
+	if e.left -= int64(n); e.left < 0 {
+		return 0, errGarbled
+	}
+	if err != nil {
+		err = e.outcome(err)
+	}
+	return n, err
+}
+
+func (e *extract) Close() error {
+	e.release()
+	return e.reply.Close()
+}
+
+// CountLines implements logs.Remote.
+func (f raw) CountLines(ctx context.Context, spans []logs.Span) ([]int, error) {
+	r, err := f.host.send(ctx, "count", parts([]string{f.path, f.id}, spans)...)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	output, err := io.ReadAll(io.LimitReader(r, int64(32*len(spans))))
+	if err = f.outcome(ctx, r, err); err != nil {
+		return nil, err
+	}
+	var counts []int
+	for field := range strings.FieldsSeq(string(output)) {
+		n, err := strconv.ParseUint(field, 10, 31)
+		if err != nil {
+			return nil, errGarbled
+		}
+		counts = append(counts, int(n))
+	}
+	if len(counts) != len(spans) {
+		return nil, errGarbled
+	}
+	return counts, nil
+}
