@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/auscult/auscult/internal/logs/stamp"
@@ -12,20 +13,24 @@ import (
 // baselineBudget is how much text from before the window is read.
 const baselineBudget = 16 << 20
 
-// Files reads the window and then its baseline. The coverage is the window's.
-func (s *Summariser) Files(ctx context.Context, files Files) ([]Coverage, error) {
-	for _, log := range files.Logs {
+// Summarise reads the window and then its baseline. The coverage is the window's.
+func (s Files) Summarise(ctx context.Context, q SummaryQuery) (Summary, []Coverage, error) {
+	sum := NewSummariser(q)
+	for _, log := range s.Logs {
 		for _, path := range log {
-			s.logOf[path] = log[0]
+			sum.logOf[path] = log[0]
 		}
 	}
-	covered, err := s.read(ctx, files, s.query.Window, false)
-	if baseline, ok := s.query.Baseline(); ok && err == nil {
+	covered, err := sum.read(ctx, s, q.Window, false)
+	if baseline, ok := q.Baseline(); ok && err == nil {
 		// The summary says how far back the baseline goes, so a shorter one is no gap.
-		files.Budget, files.Missed = baselineBudget, func(string, error) {}
-		_, err = s.read(ctx, files, baseline, true)
+		s.Budget, s.Missed = baselineBudget, func(string, error) {}
+		_, err = sum.read(ctx, s, baseline, true)
 	}
-	return covered, err
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	return sum.Summary(slices.ContainsFunc(covered, func(c Coverage) bool { return c.Part == Some })), covered, nil
 }
 
 func (s *Summariser) read(ctx context.Context, files Files, w Window, before bool) ([]Coverage, error) {

@@ -15,6 +15,7 @@ type Histogram struct {
 	shift   int64
 	width   int64 // seconds
 	buckets map[int64]*Bucket
+	last    int64
 	// The bucket last used, and the nanoseconds that it spans.
 	recent   *Bucket
 	from, to int64
@@ -24,6 +25,21 @@ type Histogram struct {
 type Bucket struct {
 	Start           time.Time
 	Records, Errors int
+	// First and FirstError are in Unix nanoseconds, and 0 if there is none.
+	First, FirstError int64
+}
+
+func (b *Bucket) add(other Bucket) {
+	b.Records += other.Records
+	b.Errors += other.Errors
+	b.First, b.FirstError = earlier(b.First, other.First), earlier(b.FirstError, other.FirstError)
+}
+
+func earlier(a, b int64) int64 {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
 }
 
 func newHistogram(now time.Time) *Histogram {
@@ -55,14 +71,17 @@ func (h *Histogram) add(nanos int64, level stamp.Level) {
 		}
 		h.recent, h.from, h.to = h.buckets[start], start*1e9, (start+h.width)*1e9
 	}
-	h.recent.Records++
+	one := Bucket{Records: 1, First: nanos}
 	if level >= stamp.Error {
-		h.recent.Errors++
+		one.Errors, one.FirstError = 1, nanos
 	}
+	h.recent.add(one)
+	h.last = max(h.last, nanos)
 }
 
 func (h *Histogram) merge(other *Histogram) {
 	h.width, h.from, h.to = max(h.width, other.width), 0, 0
+	h.last = max(h.last, other.last)
 	h.buckets = h.regroup(h.width, other.buckets)
 }
 
@@ -78,11 +97,18 @@ func (h *Histogram) regroup(width int64, others ...map[int64]*Bucket) map[int64]
 			if start = h.floor(start, width); merged[start] == nil {
 				merged[start] = &Bucket{}
 			}
-			merged[start].Records += b.Records
-			merged[start].Errors += b.Errors
+			merged[start].add(*b)
 		}
 	}
 	return merged
+}
+
+// Span is the times of the first and the last record, in Unix nanoseconds.
+func (h *Histogram) Span() (first, last int64) {
+	for _, b := range h.buckets {
+		first = earlier(first, b.First)
+	}
+	return first, h.last
 }
 
 // Buckets gives at most that many, none narrower than least, from the first record to the last.

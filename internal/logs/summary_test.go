@@ -41,18 +41,17 @@ func summariseText[T string | []byte](t testing.TB, text T, q SummaryQuery) Summ
 	if q.Now.IsZero() {
 		q.Now = logStart().Add(12 * time.Hour)
 	}
-	s := NewSummariser(q)
-	_, err := s.Files(t.Context(), Files{
+	s, _, err := Files{
 		Logs: [][]string{{"/app.log"}},
 		Open: func(_ context.Context, path string) (*File, error) {
 			return NewFile(Meta{Path: path, Size: int64(len(text)), Modified: q.Now, Zone: time.UTC}, summaryFile{bytes.NewReader([]byte(text))}), nil
 		},
 		Missed: func(what string, why error) { t.Errorf("missed %s: %v", what, why) },
-	})
+	}.Summarise(t.Context(), q)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Summary(false)
+	return s
 }
 
 // wantPatterns compares with lines of the form "level count pattern", marked "new" or "x12" before the pattern.
@@ -190,6 +189,36 @@ func TestSummaryOfEndlessVarietyIsBoundedAndRepeatable(t *testing.T) {
 	}
 	s.Patterns = s.Patterns[:2]
 	wantPatterns(t, s, "error 1 the only error", "info 300 tick <*>")
+}
+
+func TestSummaryDoesNotDependOnSecrets(t *testing.T) {
+	templates := []string{
+		"ERROR login of {user} with password=SECRET", "INFO GET https://api.example/v1?token=SECRET", "WARN cannot reach postgres://app:SECRET@{host}/db",
+		"INFO running mysql --password SECRET", `INFO config {n} "api_key": "SECRET"`, "INFO Authorization: Bearer SECRET", "INFO tick {n}",
+	}
+	summarise := func(layout uint64, secret func() string, m match.Query) []Pattern {
+		random := rand.New(rand.NewPCG(layout, 1))
+		var text strings.Builder
+		for range 200 {
+			line := fill(templates[random.IntN(len(templates))], random)
+			text.WriteString("2027-01-02T10:00:00Z " + strings.Replace(line, "SECRET", secret(), 1) + "\n")
+		}
+		matcher, err := match.New(m)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return summariseText(t, text.String(), SummaryQuery{Matcher: matcher}).Patterns
+	}
+	random := rand.New(rand.NewPCG(5, 6))
+	for layout := range uint64(20) {
+		for _, m := range []match.Query{{}, {Text: "hunter"}, {Exclude: "hunter"}} {
+			same := summarise(layout, func() string { return "hunter2hunter2" }, m)
+			varied := summarise(layout, func() string { return fill("{word}{hex|failed|.|-|_}{word}{n}", random) }, m)
+			if diff := cmp.Diff(same, varied); diff != "" {
+				t.Fatalf("with %+v (-one secret +many):\n%s", m, diff)
+			}
+		}
+	}
 }
 
 func FuzzSummary(f *testing.F) {

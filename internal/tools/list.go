@@ -8,6 +8,8 @@ func All() []*tool.Tool {
 	return []*tool.Tool{
 		fileRead,
 		logSearch,
+		logSummary,
+		timeline,
 		hostList,
 		serverStatus,
 	}
