@@ -13,6 +13,8 @@ const (
 	smallFile = 256 << 10
 	// startSize is enough of a text to tell its kind, its first lines and their time.
 	startSize = 16 << 10
+	// longestHole is how many NULs are worth reading to see whether a file has any text.
+	longestHole = 256 << 20
 )
 
 // ErrBinary marks a file that is not text.
@@ -67,9 +69,14 @@ func (f *File) sampleText(ctx context.Context) error {
 		if f.start, err = io.ReadAll(io.LimitReader(text, startSize)); len(f.start) == 0 {
 			return err
 		}
+		// A copy of a truncated log starts with its hole.
+		for skipped := 0; len(f.start) == startSize && f.start[startSize/2] == 0 && allNUL(f.start[:startSize/2]) && skipped < longestHole; skipped += startSize / 2 {
+			n, _ := io.ReadFull(text, f.start[copy(f.start, f.start[startSize/2:]):])
+			f.start = f.start[:startSize/2+n]
+		}
 	}
 	kind := binaryKind(f.start)
-	if len(f.start) > 0 && len(f.tail) > 0 && allNUL(f.start) && allNUL(f.tail) {
+	if len(f.start) > 0 && allNUL(f.start) && allNUL(f.tail) && (f.Size > longestHole || f.Size == int64(len(f.head))) {
 		kind = "a file with only NUL bytes at both ends (sparse or preallocated)"
 	}
 	if kind != "" {
