@@ -132,19 +132,19 @@ func (l Limits) check(at func(string, error)) {
 			at("limits."+limit.key, fmt.Errorf("must be from 1 to %d", limit.ceiling))
 		}
 	}
-	if t := l.Timeout.Duration; t != 0 && (t < time.Second || t > 5*time.Minute) {
-		at("limits.timeout", errors.New("must be from 1s to 5m"))
+	if t := l.Timeout.Value(); l.Timeout != "" && (t < time.Second || t > 5*time.Minute) {
+		at("limits.timeout", errors.New(`must be from "1s" to "5m"`))
 	}
 }
 
 // WithDefaults fills in the limits that are not set.
 func (l Limits) WithDefaults(p Profile) Limits {
-	answer, rows, timeout := 64, 500, 15*time.Second
+	answer, rows, timeout := 64, 500, Duration("15s")
 	if p == Developer {
-		answer, rows, timeout = 128, 1000, time.Minute
+		answer, rows, timeout = 128, 1000, "1m"
 	}
 	return Limits{
-		AnswerKiB: cmp.Or(l.AnswerKiB, answer), Rows: cmp.Or(l.Rows, rows), Timeout: Duration{cmp.Or(l.Timeout.Duration, timeout)},
+		AnswerKiB: cmp.Or(l.AnswerKiB, answer), Rows: cmp.Or(l.Rows, rows), Timeout: cmp.Or(l.Timeout, timeout),
 		CallsPerMinute: cmp.Or(l.CallsPerMinute, 600), Burst: cmp.Or(l.Burst, 200), CallsAtOnce: cmp.Or(l.CallsAtOnce, 16),
 		HostsAtOnce: cmp.Or(l.HostsAtOnce, 32), RequestKiB: cmp.Or(l.RequestKiB, 1024),
 	}

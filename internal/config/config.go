@@ -107,10 +107,10 @@ type Limits struct {
 }
 
 // Duration is written as "30s" or "2m".
-type Duration struct{ time.Duration }
+type Duration string
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	d.Duration, err = time.ParseDuration(string(text))
-	return err
+// Value is zero for text that is no duration, which loading refuses.
+func (d Duration) Value() time.Duration {
+	value, _ := time.ParseDuration(string(d))
+	return value
 }

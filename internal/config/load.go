@@ -109,7 +109,7 @@ func (c *Config) explain(err error, keys []key) error {
 		return fmt.Errorf("%s: %s", c.File, message)
 	}
 	line, _ := bad.Position()
-	if strings.Contains(message, "cannot decode") || strings.Contains(message, "cannot store") || strings.Contains(message, "time: ") {
+	if strings.Contains(message, "cannot decode") || strings.Contains(message, "cannot store") {
 		for _, k := range keys {
 			if t, err := k.resolve(); k.line <= line && err == nil {
 				message = strings.Join(k.path, ".") + " must be " + describe(t)

@@ -42,6 +42,6 @@ func (e *Engine) connect(t *policy.Target) (host.System, error) {
 		Name: t.Name, Destination: t.Destination, Sudo: t.Sudo, Terminal: o.Terminal, Spare: !o.Flags.Person,
 		ConfigFile: cmp.Or(o.SSHConfig, o.Config.SSH.Config), PassEnv: o.Config.SSH.Env,
 		// ssh gives up before the call does, because it knows at which step.
-		ConnectTimeout: min(10*time.Second, e.policy.Limits.Timeout.Duration*2/3),
+		ConnectTimeout: min(10*time.Second, e.policy.Limits.Timeout.Value()*2/3),
 	}), nil
 }

@@ -65,7 +65,7 @@ func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Dat
 		}
 	}
 	// The tool's own deadline comes first, so that it can still say what it has and what it waited for.
-	timeout := e.policy.Limits.Timeout.Duration
+	timeout := e.policy.Limits.Timeout.Value()
 	margin := min(timeout/10, 300*time.Millisecond)
 	ctx, cancel := context.WithTimeout(ctx, timeout-margin)
 	defer cancel()
@@ -114,7 +114,7 @@ func (e *Engine) explain(ctx context.Context, err error, trail guard.Trail) erro
 		return errors.New("the call was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):
 		return status.Errorf(status.Timeout, "no answer within %s, while waiting for %s; ask for less, or the operator can raise [limits] timeout",
-			measure.Span(e.policy.Limits.Timeout.Duration), cmp.Or(trail.Latest, "the host"))
+			measure.Span(e.policy.Limits.Timeout.Value()), cmp.Or(trail.Latest, "the host"))
 	case errors.Is(err, fs.ErrPermission):
 		return status.Errorf(status.Denied, "%w to %s (%s)", err, trail.Self.User, trail.Privilege())
 	}

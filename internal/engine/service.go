@@ -32,7 +32,7 @@ func (s service) Status() tool.ServerStatus {
 		Version: e.options.Version, Uptime: measure.Span(time.Since(e.started)), Profile: string(e.policy.Profile),
 		Limits: tool.Limits{
 			DefaultAnswer: measure.Bytes(e.budget(false, 1).bytes), Answer: measure.Bytes(l.AnswerKiB) << 10, Rows: l.Rows,
-			Timeout: measure.Span(l.Timeout.Duration), CallsPerMinute: l.CallsPerMinute, Burst: l.Burst, CallsAtOnce: l.CallsAtOnce,
+			Timeout: measure.Span(l.Timeout.Value()), CallsPerMinute: l.CallsPerMinute, Burst: l.Burst, CallsAtOnce: l.CallsAtOnce,
 			HostsAtOnce: l.HostsAtOnce, Request: measure.Bytes(l.RequestKiB) << 10,
 		},
 	}

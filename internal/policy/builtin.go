@@ -68,8 +68,8 @@ func isUnitFile(name string) bool {
 func isKernelFile(name string) bool {
 	if rest, ok := strings.CutPrefix(name, "/proc/"); ok {
 		if first, tail, _ := strings.Cut(rest, "/"); first == "self" || strings.Trim(first, "0123456789") == "" {
-			if rest = tail; among(rest, "status stat statm limits cgroup io wchan sched schedstat mountinfo maps smaps_rollup oom_score oom_score_adj") {
-				return true
+			if rest = tail; !strings.HasPrefix(rest, "net/") {
+				return among(rest, "status stat statm limits cgroup io wchan sched schedstat mounts mountinfo maps smaps_rollup oom_score oom_score_adj")
 			}
 		}
 		if setting, ok := strings.CutPrefix(rest, "sys/"); ok {

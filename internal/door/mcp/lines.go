@@ -73,15 +73,12 @@ func (c *lineConn) next() (jsonrpc.Message, error) {
 		code, why := int64(jsonrpc.CodeInvalidRequest), fmt.Errorf("the request is larger than %d KiB", c.maxLine>>10)
 		if whole {
 			msg, err := jsonrpc.DecodeMessage(line)
-			if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
-				c.mu.Lock()
-				c.pending[req.ID] = true
-				c.mu.Unlock()
-			}
-			if err == nil {
+			if err != nil {
+				why = errors.New("the line is not one JSON-RPC 2.0 message")
+			} else if why = c.admit(msg); why == nil {
 				return msg, nil
 			}
-			if why = errors.New("the line is not one JSON-RPC 2.0 message"); !json.Valid(line) {
+			if !json.Valid(line) {
 				code, why = jsonrpc.CodeParseError, errors.New("the line is not valid JSON")
 			}
 		}
@@ -89,6 +86,24 @@ func (c *lineConn) next() (jsonrpc.Message, error) {
 			return nil, err
 		}
 	}
+}
+
+// admit notes a request that awaits its answer. The SDK would refuse a call without a name unrecorded.
+func (c *lineConn) admit(msg jsonrpc.Message) error {
+	req, ok := msg.(*jsonrpc.Request)
+	if !ok || !req.IsCall() || req.Method == "subscriptions/listen" {
+		return nil
+	}
+	var params struct {
+		Name string `json:"name"`
+	}
+	if req.Method == "tools/call" && (json.Unmarshal(req.Params, &params) != nil || params.Name == "") {
+		return errors.New("tools/call needs the tool's name, as a string")
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending[req.ID] = true
+	return nil
 }
 
 // readLine keeps just the start of a line that is too long.
