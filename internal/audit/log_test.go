@@ -316,3 +316,25 @@ func TestWALIsKeptAndStaysShort(t *testing.T) {
 		t.Errorf("%d records", n)
 	}
 }
+
+func TestIdleServerMovesItsWALIntoTheDatabase(t *testing.T) {
+	dir := t.TempDir()
+	l := openLog(t, dir)
+	l.Warm()
+	for range tidyCommits + 8 {
+		mustAppend(t, l, typicalAttempt())
+	}
+	for tidied := false; !tidied; time.Sleep(idleAfter / 4) {
+		l.writer.Lock()
+		tidied = l.store.commits < tidyCommits
+		l.writer.Unlock()
+	}
+	for name, least := range map[string]int64{fileName: 4 * pageSize, fileName + "-wal": walBytes} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Size() < least {
+			t.Errorf("%s: %v, %v", name, info, err)
+		}
+	}
+	if n := len(verified(t, dir)); n != tidyCommits+8 {
+		t.Errorf("%d records", n)
+	}
+}

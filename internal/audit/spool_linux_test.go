@@ -212,3 +212,18 @@ func TestProcessesShareASpool(t *testing.T) {
 	openLog(t, dir).Warm()
 	wantEachOnce(t, verified(t, dir), acknowledged)
 }
+
+// FuzzSpool wants an error or progress from whatever a spool holds.
+func FuzzSpool(f *testing.F) {
+	f.Add([]byte(`{"v":1,"spool":"X"}` + "\n" + `{"kind":"attempt"}` + "\n" + `{"kind":"out`))
+	f.Add([]byte("\n"))
+	dir := filepath.Join(f.TempDir(), "spool")
+	must(f, os.Mkdir(dir, 0o700))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		must(t, os.WriteFile(filepath.Join(dir, spoolFile), text, 0o600))
+		n, err := (&Reader{spools: []string{dir}}).Spooled()
+		if want := max(0, strings.Count(string(text), "\n")-1); err == nil && n != want {
+			t.Errorf("read %d records of %d", n, want)
+		}
+	})
+}
