@@ -3,6 +3,8 @@ package tools
 
 import "github.com/auscult/auscult/internal/tool"
 
+//go:generate go test -run TestReference -write-reference
+
 // All lists the tools, in the order that help and the reference show them.
 func All() []*tool.Tool {
 	return []*tool.Tool{

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// TestImportsRunOneWay keeps every way to a machine behind the engine.
+func TestImportsRunOneWay(t *testing.T) {
+	const internal = "github.com/auscult/auscult/internal/"
+	system := []string{"os", "os/exec", "os/user", "net", "net/http", "syscall", "golang.org/x/sys/unix", "io/ioutil"}
+	above := func(packages ...string) []string {
+		for i := range packages {
+			packages[i] = internal + packages[i]
+		}
+		return append(packages, internal+"engine", internal+"door/cli", internal+"door/mcp")
+	}
+	pure := slices.Concat(system, above("policy", "config", "audit"))
+	forbidden := map[string][]string{
+		"tools": pure, "collect": pure, "diagnose": append(above("collect"), pure...), "linux": pure, "logs": pure,
+		"tool": pure, "render": pure, "redact": pure, "policy": slices.Concat(system, above("audit")),
+		"host": above("policy", "tool"), "audit": above("policy", "tools"), "config": above("policy"),
+		"engine": {internal + "tools", internal + "collect", internal + "door/cli", internal + "door/mcp"},
+	}
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	checked := 0
+	for line := range strings.Lines(string(out)) {
+		imports := strings.Fields(line)
+		name, ours := strings.CutPrefix(imports[0], internal)
+		if !ours {
+			continue
+		}
+		checked++
+		top, _, _ := strings.Cut(name, "/")
+		for _, imported := range imports[1:] {
+			if slices.Contains(forbidden[top], imported) {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+	}
+	if checked < len(forbidden) {
+		t.Errorf("only %d packages were checked", checked)
+	}
+}

@@ -1,0 +1,71 @@
+package tools
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host/hosttest"
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// requiredArgs gives a tool just what it cannot do without.
+func requiredArgs(t *testing.T, each *tool.Tool) []string {
+	t.Helper()
+	var args []string
+	for _, a := range each.Args {
+		if !a.Required {
+			continue
+		}
+		value, known := map[string]string{"path": "/var/log/syslog", "unit": "cron", "pid": "1", "container": "web"}[a.Name]
+		if !known {
+			t.Fatalf("%s: no sample for the argument %s", each.Name, a.Name)
+		}
+		args = append(args, a.Name, value)
+	}
+	return args
+}
+
+func TestEveryDeniedCallTouchesNoHost(t *testing.T) {
+	for _, each := range All() {
+		fake := hosttest.New()
+		denied := []enginetest.Result{
+			enginetest.New(t, All(), fake, "tools.deny = ['"+each.Name+"']").Ask(each.Name, requiredArgs(t, each)...),
+		}
+		if each.OnHost {
+			rig := enginetest.New(t, All(), fake, "paths.deny = ['/var']")
+			denied = append(denied, rig.Ask(each.Name, append(requiredArgs(t, each), "host", "elsewhere")...))
+			if _, takesPath := each.Arg("path"); takesPath {
+				denied = append(denied, rig.Ask(each.Name, "path", "/var/log/syslog"))
+			}
+		}
+		for _, got := range denied {
+			if got.Status != status.Denied || fake.Uses() != 0 {
+				t.Errorf("%s: %d uses of the host, and %s", each.Name, fake.Uses(), got.Text)
+			}
+		}
+	}
+}
+
+// A host that shows nothing at all is the extreme of what could not be seen.
+func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New())
+	for _, each := range All() {
+		got := rig.Ask(each.Name, requiredArgs(t, each)...)
+		if each.OnHost == (got.Status == status.OK) || strings.Contains(got.Text, "a fault in Auscult") {
+			t.Errorf("%s: %s", each.Name, got.Text)
+		}
+	}
+	log, err := audit.Read(t.Context(), rig.StateDir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	for _, each := range All() {
+		if got, _, err := log.List(t.Context(), audit.Filter{Tools: []string{each.Name}}, 10); err != nil || len(got) != 2 {
+			t.Errorf("%s: %d records, %v", each.Name, len(got), err)
+		}
+	}
+}
