@@ -52,3 +52,16 @@ func TestLab(t *testing.T) {
 		t.Errorf("counted %d round trips, want 3", got)
 	}
 }
+
+func TestLabVirtualMachine(t *testing.T) {
+	h := lab.Up(t, lab.VMImage)
+	if got := h.RunAs(t, lab.Diag, "stat -fc %T /sys/fs/cgroup"); got != "cgroup2fs" {
+		t.Errorf("want cgroup v2, got %s", got)
+	}
+	h.Run(t, "echo '<3>lab: from the kernel' >/dev/kmsg; journalctl --sync")
+	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+		if r := h.Call(t, way, "log_search", "--match", "from the kernel"); len(lab.Rows[struct{}](t, r)) != 1 {
+			t.Errorf("the kernel's log is not seen: %s", r)
+		}
+	})
+}

@@ -1,0 +1,82 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/auscult/auscult/internal/tools"
+	"github.com/auscult/auscult/test/lab"
+)
+
+// clientArgs are the arguments of the tools that need some, on a host from clientHost.
+var clientArgs = map[string]lab.Args{
+	"service_status": {"unit": "nginx"},
+	"file_read":      {"path": "/etc/nginx/nginx.conf"},
+	"file_list":      {"path": "/etc/nginx"},
+	"process_info":   {"pid": 1},
+	"container_info": {"container": "idle"},
+}
+
+// clientHost has something for every tool to show.
+func clientHost(t *testing.T) *lab.Host {
+	h := lab.Up(t, lab.FullImage)
+	h.Run(t, `systemctl start docker
+		tar -C /usr -c bin/busybox | docker import - busybox
+		docker run -d --name idle --network none busybox /bin/busybox sleep 1d
+		/usr/lib/sysstat/sa1 1 2`)
+	return h
+}
+
+func TestTypeScriptClientCallsEveryTool(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(lab.ModuleDir(), "test/mcpclient")
+	_, err := os.Stat(dir + "/node_modules") // make test installs it
+	lab.Need(t, err)
+	h := clientHost(t)
+	table, err := json.Marshal(clientArgs)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for _, revision := range []string{"2026-07-28", "2025-06-18"} {
+		t.Run(revision, func(t *testing.T) {
+			lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+				server := h.Auscult(way, "mcp")
+				node := exec.Command("node", append([]string{dir + "/client.mjs", revision, string(table)}, server.Args...)...)
+				node.Env = server.Env
+				out := lab.Finish(t, node)
+				var got struct {
+					Revision string
+					Calls    []struct {
+						Tool, Text string
+						Failed     bool
+					}
+				}
+				if err := json.Unmarshal([]byte(out.Stdout), &got); err != nil || out.Exit != 0 {
+					t.Fatalf("the client failed: %+v", out)
+				}
+				if got.Revision != revision {
+					t.Errorf("agreed on revision %q", got.Revision)
+				}
+				called := map[string]bool{}
+				for _, call := range got.Calls {
+					called[call.Tool] = true
+					if call.Failed || strings.TrimSpace(call.Text) == "" {
+						t.Errorf("%s failed (if it needs arguments, add them to clientArgs): %s", call.Tool, call.Text)
+					}
+				}
+				for _, tool := range tools.All() {
+					if tool.Toolset == "" && !called[tool.Name] {
+						t.Errorf("%s was not listed", tool.Name)
+					}
+				}
+			})
+		})
+	}
+}
