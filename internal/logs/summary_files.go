@@ -48,11 +48,13 @@ func (s Files) deal(ctx context.Context, w Window, lanes int, visit func(lane in
 			turn.Wait()
 		}
 		turn.L.Unlock()
+		defer func() {
+			turn.L.Lock()
+			done[lane]++
+			turn.L.Unlock()
+			turn.Broadcast()
+		}()
 		visit(lane, b)
-		turn.L.Lock()
-		done[lane]++
-		turn.L.Unlock()
-		turn.Broadcast()
 	})
 }
 

@@ -41,10 +41,11 @@ func summariseText[T string | []byte](t testing.TB, text T, q SummaryQuery) Summ
 	if q.Now.IsZero() {
 		q.Now = logStart().Add(12 * time.Hour)
 	}
+	content := []byte(text)
 	s, _, err := Files{
 		Logs: [][]string{{"/app.log"}},
 		Open: func(_ context.Context, path string) (*File, error) {
-			return NewFile(Meta{Path: path, Size: int64(len(text)), Modified: q.Now, Zone: time.UTC}, summaryFile{bytes.NewReader([]byte(text))}), nil
+			return NewFile(Meta{Path: path, Size: int64(len(text)), Modified: q.Now, Zone: time.UTC}, summaryFile{bytes.NewReader(content)}), nil
 		},
 		Missed: func(what string, why error) { t.Errorf("missed %s: %v", what, why) },
 	}.Summarise(t.Context(), q)
@@ -272,12 +273,17 @@ func TestLinesLandInTheirTrueGroup(t *testing.T) {
 
 func BenchmarkSummary(b *testing.B) {
 	const lines = 200_000
-	for name, style := range lineStyles() {
-		g := generate(1, readTemplates(b, "templates_a.txt"), style, lines)
+	for _, name := range []string{"plain", "syslog", "java", "json", "noise"} {
 		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(g.text)))
+			var text []byte
+			if style := lineStyles()[name]; style != nil {
+				text = generate(1, readTemplates(b, "templates_a.txt"), style, lines).text
+			} else {
+				text = noise(lines)
+			}
+			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				summariseText(b, g.text, SummaryQuery{})
+				summariseText(b, text, SummaryQuery{})
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
 		})

@@ -20,12 +20,14 @@ const (
 // Miner collects records. It is not safe for concurrent use.
 type Miner struct {
 	groups []*group // in order of arrival
-	byKey  map[uint64]*group
+	byKey  *table
 	// masks lists, for a family and a number of tokens, the sets of positions that were learnt to be values.
 	masks map[uint64][]uint64
 	// values holds the hashes of words that proved to be values somewhere.
 	values  map[uint64]bool
 	dropped Dropped
+	// rest is how many times in a row learning is skipped, and resting how many of them are left.
+	rest, resting int
 }
 
 // Dropped is what a miner let go to bound its memory: the rarest patterns, of the lowest levels first.
@@ -36,7 +38,7 @@ type Dropped struct {
 }
 
 // NewMiner starts with no patterns.
-func NewMiner() *Miner { return &Miner{byKey: map[uint64]*group{}, values: map[uint64]bool{}} }
+func NewMiner() *Miner { return &Miner{byKey: new(table), values: map[uint64]bool{}} }
 
 // Add counts one record. It keeps none of the record's memory.
 func (m *Miner) Add(r *Record) {
@@ -47,7 +49,7 @@ func (m *Miner) Add(r *Record) {
 	if len(r.Exception) > 0 {
 		family = mix(family ^ hash(class(r.Exception)))
 	}
-	g := m.byKey[family+r.Shape]
+	g := m.byKey.get(family + r.Shape)
 	if g == nil {
 		g = m.cover(family, r.Shape, r.Tokens)
 	}
@@ -64,16 +66,29 @@ func (m *Miner) Add(r *Record) {
 		g.add(Tally{Count: 1, First: r.Time, Last: r.Time})
 	}
 	if len(m.groups) >= maxGroups {
-		m.learn()
-		m.shed()
+		m.makeRoom()
 	}
+}
+
+// makeRoom learns less often while learning frees nothing, as it costs far more than shedding.
+func (m *Miner) makeRoom() {
+	const longestRest = 32
+	if m.resting > 0 {
+		m.resting--
+	} else if m.learn(); len(m.groups) > maxGroups*7/8 {
+		m.rest = min(2*m.rest+1, longestRest)
+		m.resting = m.rest
+	} else {
+		m.rest = 0
+	}
+	m.shed()
 }
 
 func (m *Miner) open(family uint64, r *Record) *group {
 	g := &group{family: family, shape: r.Shape, level: r.Level, path: r.Path, tokens: slices.Clone(r.Tokens)}
 	g.show(r)
 	m.groups = append(m.groups, g)
-	m.byKey[g.key()] = g
+	m.byKey.put(g)
 	return g
 }
 
@@ -81,7 +96,7 @@ func (m *Miner) open(family uint64, r *Record) *group {
 func (m *Miner) cover(family, shape uint64, tokens []Token) *group {
 	for _, mask := range m.masks[family] {
 		if wide := widened(shape, tokens, mask); wide != shape {
-			if g := m.byKey[family+wide]; g != nil && g.learnt&mask == mask {
+			if g := m.byKey.get(family + wide); g != nil && g.learnt&mask == mask {
 				return g
 			}
 		}
@@ -101,16 +116,16 @@ func widened(shape uint64, tokens []Token, positions uint64) uint64 {
 
 // index merges the groups that have come to share a shape, and rebuilds the lookups.
 func (m *Miner) index() {
-	clear(m.byKey)
+	clear(m.byKey[:])
 	m.groups = slices.DeleteFunc(m.groups, func(g *group) bool {
 		if g.into != nil {
 			return true
 		}
-		if twin := m.byKey[g.key()]; twin != nil && len(twin.tokens) == len(g.tokens) {
+		if twin := m.byKey.get(g.key()); twin != nil && len(twin.tokens) == len(g.tokens) {
 			twin.absorb(g)
 			return true
 		}
-		m.byKey[g.key()] = g
+		m.byKey.put(g)
 		return false
 	})
 	m.masks = map[uint64][]uint64{}

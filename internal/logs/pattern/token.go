@@ -25,23 +25,6 @@ const bare uint64 = 0x9e3779b97f4a7c15
 
 func (t Token) isSlot() bool { return t.id&1 == 1 }
 
-// The classes of bytes.
-const (
-	blank  = 1 << iota
-	marker // makes a word a value: digits, and what paths and addresses hold
-	syntax // needs a closer look
-)
-
-// classes maps each byte to its class, as a constant string so that it costs nothing at start-up.
-const classes = "" +
-	"\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01" +
-	"\x01\x00\x04\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x02" + //  !"#$%&'()*+,-./
-	"\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x00\x00\x00\x04\x00\x00" + // 0123456789:;<=>?
-	"\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00" + // @A to O
-	plain16 + plain16 + plain16 + plain16 + plain16 + plain16 + plain16 + plain16 + plain16 + plain16 + plain16
-
-const plain16 = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-
 // Split appends a message's tokens, and returns the hash of its shape: its words and where its slots are.
 // Whatever holds a digit, a path, quoted text and the value of "key=value" are slots from the start.
 // Values that are plain words are found later, by comparing shapes.
@@ -49,27 +32,29 @@ func Split(tokens []Token, message []byte) ([]Token, uint64) {
 	b := message[:min(len(message), maxMessage)]
 	var shape uint64
 	afterNumber := false
-	for i, n := 0, 0; i < len(b) && n < maxTokens; {
+	for i, n := 0, 0; i < len(b) && n < maxTokens; i++ {
 		if b[i] <= ' ' {
-			i++
 			continue
 		}
-		from, seen := i, byte(0)
-		for ; i < len(b); i++ {
-			class := classes[b[i]]
-			if seen |= class; class&(blank|syntax) != 0 {
+		from := i
+		var markers, id uint64
+		for {
+			x := load(b, i)
+			stops := stopsIn(x)
+			before := (stops&-stops)>>7 - 1 // the bytes before the first stop
+			markers, id = markers|markersIn(x)&before, mix(id^x&before)
+			if i += bits.TrailingZeros64(stops) / 8; stops != 0 {
 				break
 			}
 		}
 		t := Token{bare, uint16(from), uint16(from), uint16(i)}
-		switch {
-		case seen&syntax != 0:
-			t = compound(b, from, i, seen)
-			i = int(t.to)
-		case seen&marker == 0 && (!afterNumber || !isUnit(b[from:i])) && !isDate(b[from:i]):
-			t.id = hash(b[from:i]) &^ 1
+		if i < len(b) && b[i] > ' ' {
+			t = compound(b, from, i, markers != 0)
+			i = int(t.to) - 1
+		} else if markers == 0 && (!afterNumber || !isUnit(b[from:i])) && !isDate(b[from:i]) {
+			t.id = id &^ 1
 		}
-		afterNumber = b[i-1]-'0' <= 9
+		afterNumber = b[t.to-1]-'0' <= 9
 		shape += place(t.id, n)
 		tokens = append(tokens, t)
 		n++
@@ -77,13 +62,42 @@ func Split(tokens []Token, message []byte) ([]Token, uint64) {
 	return tokens, shape
 }
 
+// Split looks at eight bytes at a time, and marks a byte by its top bit.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// load reads eight bytes, with zeros past the end.
+func load(b []byte, i int) uint64 {
+	switch {
+	case i+8 <= len(b):
+		return binary.LittleEndian.Uint64(b[i:])
+	case len(b) >= 8:
+		return binary.LittleEndian.Uint64(b[len(b)-8:]) >> (8 * uint(i+8-len(b)))
+	}
+	var padded [8]byte
+	copy(padded[:], b[i:])
+	return binary.LittleEndian.Uint64(padded[:])
+}
+
+// between marks the bytes from low to high, which are ASCII.
+func between(x, low, high uint64) uint64 {
+	return (x&^tops + (0x80-low)*ones) &^ (x&^tops + (0x7f-high)*ones) &^ x & tops
+}
+
+// stopsIn marks blanks, and the quotes and "=" that need a closer look.
+func stopsIn(x uint64) uint64 {
+	return between(x, 0, ' ') | between(x, '"', '"') | between(x, '\'', '\'') | between(x, '=', '=')
+}
+
+// markersIn marks what makes a word a value: digits, and what paths and addresses hold.
+func markersIn(x uint64) uint64 { return between(x, '/', '9') | between(x, '@', '@') }
+
 // compound finishes a token that has "=" or a quote at i.
-func compound(b []byte, from, i int, seen byte) Token {
+func compound(b []byte, from, i int, marked bool) Token {
 	value := from
 	for ; i < len(b) && b[i] > ' '; i++ {
 		switch c := b[i]; {
 		case c == '=' && value == from && i > from:
-			if seen |= marker; isKey(b[from:i]) {
+			if marked = true; isKey(b[from:i]) {
 				value = i + 1
 			}
 		case (c == '"' || c == '\'') && (i == from || opensQuote(b[i-1])):
@@ -91,20 +105,20 @@ func compound(b []byte, from, i int, seen byte) Token {
 			if end < 0 {
 				continue
 			}
-			if seen |= marker; value == from && end+1 < len(b) && b[end+1] == ':' && c == '"' && (b[from] == '{' || from > 0 && b[from-1] == ',') {
+			if marked = true; value == from && end+1 < len(b) && b[end+1] == ':' && c == '"' && (b[from] == '{' || from > 0 && b[from-1] == ',') {
 				value = end + 2 // a key of JSON
 			}
 			i = end
 		case c == ',' && value > from && i+1 < len(b) && b[i+1] == '"':
 			return Token{hash(b[from:value]) | 1, uint16(from), uint16(value), uint16(i + 1)}
 		default:
-			seen |= classes[c]
+			marked = marked || markersIn(uint64(c)) != 0
 		}
 	}
 	t := Token{bare, uint16(from), uint16(value), uint16(i)}
 	if value > from {
 		t.id = hash(b[from:value]) | 1
-	} else if seen&marker == 0 {
+	} else if !marked {
 		t.id = hash(b[from:i]) &^ 1
 	}
 	return t

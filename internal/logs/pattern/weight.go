@@ -8,8 +8,8 @@ import (
 // What one word says for its position being a value. Two names are proof, as are four plain words, but
 // it takes six verbs: "session opened" and "session closed" are two events.
 const (
-	verb, plain, capitals, name, slot = 2, 3, 4, 6, 9
-	proof                             = 12
+	verb, plain, likely, name, slot = 2, 3, 4, 6, 9
+	proof                           = 12
 )
 
 // weight judges the token at a position.
@@ -29,7 +29,7 @@ func (m *Miner) weight(g *group, i int) int32 {
 	case m.values[hash(word)] || bytes.IndexByte(word, '-') > 0 || len(word) > 2 && word[0] == '(' && word[len(word)-1] == ')':
 		return name
 	case !bytes.ContainsFunc(word, unicode.IsLower) && bytes.ContainsFunc(word, unicode.IsUpper):
-		return capitals
+		return likely
 	case i == 0:
 		return verb
 	}
@@ -43,6 +43,14 @@ func (m *Miner) weight(g *group, i int) int32 {
 		return verb
 	case "user", "for", "from", "by", "on", "in", "as", "host", "named":
 		return name
+	}
+	switch string(word) {
+	case "true", "false", "yes", "no":
+		return name
+	}
+	// The more words two shapes share, the less likely that they are two sentences.
+	if g.words(1<<i) >= 4 {
+		return likely
 	}
 	return plain
 }

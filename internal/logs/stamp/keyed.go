@@ -1,6 +1,10 @@
 package stamp
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // json reads the keys of one object, and of those nested one deep for the level and the time.
 func (p *Parser) json(h *Head, b []byte, i int, wrapped bool) bool {
@@ -145,10 +149,22 @@ func valueLevel(text []byte) Level {
 	return Named(text)
 }
 
+// quoteIndex tries eight bytes at once, as most keys and many values are that short.
+func quoteIndex(b []byte) int {
+	const ones = 0x0101010101010101
+	if len(b) >= 8 {
+		x := binary.LittleEndian.Uint64(b) ^ '"'*ones
+		if zeros := (x - ones) &^ x & (0x80 * ones); zeros != 0 {
+			return bits.TrailingZeros64(zeros) / 8
+		}
+	}
+	return bytes.IndexByte(b, '"')
+}
+
 // stringEnd finds the quote that closes a string whose text starts at i, or the end of the line.
 func stringEnd(b []byte, i int) int {
 	for start := i; i < len(b); i++ {
-		n := bytes.IndexByte(b[i:], '"')
+		n := quoteIndex(b[i:])
 		if n < 0 {
 			break
 		}
