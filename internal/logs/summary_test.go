@@ -242,7 +242,7 @@ func FuzzSummary(f *testing.F) {
 }
 
 func TestLinesLandInTheirTrueGroup(t *testing.T) {
-	for _, name := range []string{"templates_a.txt", "templates_b.txt"} {
+	for _, name := range []string{"templates_a.txt", "templates_b.txt", "templates_c.txt"} {
 		templates, styles := readTemplates(t, name), lineStyles()
 		var sum float64
 		runs := 0
