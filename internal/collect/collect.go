@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/host"
@@ -30,6 +31,15 @@ func Read(ctx context.Context, h host.Host, paths ...string) (Files, error) {
 		files[f.Path] = f
 	}
 	return files, err
+}
+
+// Text is a file of one value, or "" if it could not be read.
+func (f Files) Text(path string) string { return strings.TrimSpace(string(f[path].Data)) }
+
+// Has reports whether a file could be read.
+func (f Files) Has(path string) bool {
+	file, found := f[path]
+	return found && file.Err == nil
 }
 
 // Parse reads a file that must be there and make sense.

@@ -35,20 +35,24 @@ func Descriptors(ctx context.Context, h host.Host, what string, pids ...int) ([]
 		}
 	}
 	slices.SortFunc(descriptors, func(a, b linux.Descriptor) int { return cmp.Or(a.PID-b.PID, a.FD-b.FD) })
-	// A glob passes over the directories that it cannot list, but every process worth seeing holds something.
-	expected := pids
-	if len(pids) == 0 {
-		expected = []int{1}
-	}
-	for _, pid := range expected {
-		if _, found := slices.BinarySearchFunc(descriptors, pid, func(d linux.Descriptor, pid int) int { return d.PID - pid }); !found && self.UID != 0 {
-			hidden = cmp.Or(hidden, fs.ErrPermission)
-		}
+	if outOfReach(self, pids, func(pid int) bool {
+		_, found := slices.BinarySearchFunc(descriptors, pid, func(d linux.Descriptor, pid int) int { return d.PID - pid })
+		return found
+	}) {
+		hidden = cmp.Or(hidden, fs.ErrPermission)
 	}
 	if hidden != nil {
 		h.Missed(what, hidden)
 	}
 	return descriptors, nil
+}
+
+// outOfReach detects the directories that a glob passed over in silence: every process worth seeing holds something.
+func outOfReach(self host.Self, pids []int, seen func(pid int) bool) bool {
+	if len(pids) == 0 {
+		pids = []int{1}
+	}
+	return self.UID != 0 && slices.ContainsFunc(pids, func(pid int) bool { return !seen(pid) })
 }
 
 // CountDescriptors counts by pid. A process that is out of reach has no entry.
@@ -99,4 +103,24 @@ func DeletedFiles(ctx context.Context, h host.Host, descriptors []linux.Descript
 		return cmp.Or(cmp.Compare(b.Used, a.Used), strings.Compare(a.Path, b.Path))
 	})
 	return files, err
+}
+
+// DescriptorCounts counts what some processes, or all, hold open, without the cost of reading each link.
+// A process that is out of reach, or holds nothing, has no entry.
+func DescriptorCounts(ctx context.Context, h host.Host, pids ...int) (map[int]int, error) {
+	self, err := h.Self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names, err := h.Glob(ctx, procPaths("fd/*", pids)...)
+	counts := map[int]int{}
+	for _, name := range names {
+		if pid, _ := linux.SplitProcPath(name.Path); name.Err == nil {
+			counts[pid]++
+		}
+	}
+	if err == nil && outOfReach(self, pids, func(pid int) bool { return counts[pid] > 0 }) {
+		h.Missed("descriptors of other users' processes", fs.ErrPermission)
+	}
+	return counts, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
-	"github.com/auscult/auscult/internal/status"
 )
 
 // Processes lists every process but our own, by pid.
@@ -75,16 +74,24 @@ func SampleProcesses(ctx context.Context, h host.Host, rates Rates, also ...stri
 }
 
 func processesIn(ctx context.Context, h host.Host, files Files) ([]*linux.Process, error) {
+	processes, sawInit, err := parseProcesses(ctx, h, files)
+	if err == nil && !sawInit {
+		h.Missed("other users' processes", whyHidden(ctx, h))
+	}
+	return processes, err
+}
+
+func parseProcesses(ctx context.Context, h host.Host, files Files) (processes []*linux.Process, sawInit bool, err error) {
 	self, err := h.Self(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	stat, err := Parse(files, procStat, linux.ParseStat)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	now, sawInit := self.Now(), false
-	processes := make([]*linux.Process, 0, len(files))
+	now := self.Now()
+	processes = make([]*linux.Process, 0, len(files))
 	for path, f := range files {
 		if pid, name := linux.SplitProcPath(path); pid == 0 || name != "stat" {
 			continue
@@ -94,11 +101,8 @@ func processesIn(ctx context.Context, h host.Host, files Files) ([]*linux.Proces
 			processes = append(processes, newProcess(s, self, stat.Boot, now))
 		}
 	}
-	if !sawInit {
-		h.Missed("other users' processes", whyHidden(ctx, h))
-	}
 	slices.SortFunc(processes, func(a, b *linux.Process) int { return a.PID - b.PID })
-	return processes, nil
+	return processes, sawInit, nil
 }
 
 func newProcess(s linux.ProcessStat, self host.Self, boot, now time.Time) *linux.Process {
@@ -133,90 +137,3 @@ func whyHidden(ctx context.Context, h host.Host) error {
 	}
 }
 
-// Detail is a part of a process that costs one more file.
-type Detail string
-
-// The details, named after their files.
-const (
-	Owner   Detail = "status"  // Status and User
-	Command Detail = "cmdline" // Command
-	Cgroup  Detail = "cgroup"  // Cgroups
-)
-
-// Describe fills in details, or all three if none is named, in one round trip. A process that has exited
-// since it was listed keeps none.
-func Describe(ctx context.Context, h host.Host, processes []*linux.Process, details ...Detail) error {
-	const worthAGlob = 500
-	if len(processes) == 0 {
-		return nil
-	}
-	if len(details) == 0 {
-		details = []Detail{Owner, Command, Cgroup}
-	}
-	var pids []int
-	if len(processes) < worthAGlob {
-		pids = PIDs(processes)
-	}
-	var paths []string
-	for _, d := range details {
-		paths = append(paths, procPaths(string(d), pids)...)
-	}
-	if slices.Contains(details, Owner) {
-		paths = append(paths, etcPasswd)
-	}
-	files, err := Read(ctx, h, paths...)
-	if err != nil {
-		return err
-	}
-	users := linux.ParseAccounts(files[etcPasswd].Data)
-	for _, d := range details {
-		hidden := files["/proc/*/"+string(d)].Err
-		for _, p := range processes {
-			f, found := files[linux.ProcPath(p.PID, string(d))]
-			switch {
-			case unseen(f.Err):
-				hidden = f.Err
-			case !found:
-			case d == Command:
-				p.Command = linux.ParseCmdline(f.Data)
-			case d == Cgroup:
-				p.Cgroups = linux.ParseCgroups(f.Data)
-			default:
-				if s, ok := linux.ParseProcessStatus(f.Data); ok {
-					p.Status, p.User = &s, users.Name(s.UID)
-				}
-			}
-		}
-		if unseen(hidden) {
-			h.Missed(map[Detail]string{Owner: "owners of processes", Command: "command lines", Cgroup: "units of processes"}[d], hidden)
-		}
-	}
-	return nil
-}
-
-// PIDs lists the numbers of processes.
-func PIDs(processes []*linux.Process) []int {
-	pids := make([]int, len(processes))
-	for i, p := range processes {
-		pids[i] = p.PID
-	}
-	return pids
-}
-
-// Limits reads the resource limits of some processes, or of all if none is named.
-func Limits(ctx context.Context, h host.Host, pids ...int) (map[int]linux.Limits, error) {
-	files, err := h.Read(ctx, procPaths("limits", pids)...)
-	limits := make(map[int]linux.Limits, len(files))
-	var hidden error
-	for _, f := range files {
-		if pid, _ := linux.SplitProcPath(f.Path); f.Err == nil {
-			limits[pid] = linux.ParseLimits(f.Data)
-		} else if status.Of(f.Err) != status.NotFound {
-			hidden = f.Err
-		}
-	}
-	if hidden != nil {
-		h.Missed("limits of other users' processes", hidden)
-	}
-	return limits, err
-}

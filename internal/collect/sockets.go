@@ -2,10 +2,13 @@ package collect
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/status"
 )
 
 // Sockets lists the sockets of our own network namespace, without owners. Protocols are tcp, udp and unix;
@@ -69,4 +72,45 @@ func OwnSockets(sockets []linux.Socket, descriptors []linux.Descriptor) {
 	for i := range sockets {
 		sockets[i].PID = owners[sockets[i].Inode]
 	}
+}
+
+// SocketsOf lists the sockets of the network namespace that each process is in. A process that has exited has no entry.
+func SocketsOf(ctx context.Context, h host.Host, pids []int, protocols ...string) (map[int][]linux.Socket, error) {
+	var paths []string
+	for _, pid := range pids {
+		paths = append(paths, socketTables(linux.ProcPath(pid, "net/"), protocols)...)
+	}
+	files, err := Read(ctx, h, paths...)
+	if err != nil {
+		return nil, err
+	}
+	sockets := map[int][]linux.Socket{}
+	for _, pid := range pids {
+		if list, err := socketsIn(files, linux.ProcPath(pid, "net/"), protocols); err == nil {
+			sockets[pid] = list
+		} else if status.Of(err) != status.Unavailable {
+			h.Missed("sockets in other network namespaces", err)
+		}
+	}
+	return sockets, nil
+}
+
+// OtherNetworks gives the first process of each network namespace but ours: those of containers, mostly.
+func OtherNetworks(ctx context.Context, h host.Host) ([]int, error) {
+	const ours = "/proc/self/ns/net"
+	links, err := h.Links(ctx, ours, "/proc/*/ns/net")
+	first := map[string]int{}
+	var own string
+	for _, link := range links {
+		if pid, _ := linux.SplitProcPath(link.Path); link.Path == ours {
+			own = link.Target
+		} else if link.Err == nil && (first[link.Target] == 0 || pid < first[link.Target]) {
+			first[link.Target] = pid
+		}
+	}
+	if own == "" {
+		return nil, err
+	}
+	delete(first, own)
+	return slices.Sorted(maps.Values(first)), err
 }

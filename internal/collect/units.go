@@ -1,9 +1,12 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
@@ -31,7 +34,22 @@ func Units(ctx context.Context, h host.Host, m host.Manager, names ...string) ([
 	for _, p := range linux.ParseProperties(out) {
 		units = append(units, p.Unit(self.Zone))
 	}
-	return units, err
+	return units, cmp.Or(err, dateTimers(ctx, h, units))
+}
+
+// dateTimers folds each timer's time after boot into its NextRun.
+func dateTimers(ctx context.Context, h host.Host, units []linux.Unit) error {
+	if !slices.ContainsFunc(units, func(u linux.Unit) bool { return u.NextAfterBoot > 0 }) {
+		return nil
+	}
+	files, err := Read(ctx, h, procStat)
+	stat, ok := linux.ParseStat(files[procStat].Data)
+	for i, u := range units {
+		if next := stat.Boot.Add(u.NextAfterBoot).Truncate(time.Second); ok && u.NextAfterBoot > 0 && (u.NextRun.IsZero() || next.Before(u.NextRun)) {
+			units[i].NextRun = next
+		}
+	}
+	return err
 }
 
 // UnitSettings gives what the named units run, by name. Where that cannot be had, as under a profile
@@ -65,6 +83,8 @@ func systemctl(ctx context.Context, h host.Host, cmd host.Command) ([]byte, erro
 	case err == nil && len(out) == 0, cmd.Program() == "systemctl" && status.Of(err) == status.Unavailable,
 		failed && strings.Contains(exit.Stderr, "not been booted with systemd"):
 		return nil, status.Errorf(status.Unavailable, "%s does not run systemd, so it has no units", h.Name())
+	case failed && cmd.Program() != "systemctl" && strings.Contains(exit.Stderr, "Failed to connect to"):
+		return nil, status.Errorf(status.Unavailable, "that user's systemd is not running; it runs only while they are logged in or set to linger")
 	case failed && strings.Contains(exit.Stderr, "Failed to connect to"):
 		return nil, status.Errorf(status.Unavailable, "systemd does not answer: %w", err)
 	}

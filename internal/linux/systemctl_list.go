@@ -16,6 +16,9 @@ func (u UnitSummary) Failed() bool {
 	return u.Active == "failed" || strings.HasPrefix(u.Sub, "auto-restart")
 }
 
+// Broken reports whether systemd rejected the unit's file.
+func (u UnitSummary) Broken() bool { return u.Load == "bad-setting" || u.Load == "error" }
+
 // Type is the unit's suffix, such as "service".
 func (u UnitSummary) Type() string { return u.Name[strings.LastIndexByte(u.Name, '.')+1:] }
 
