@@ -4,8 +4,8 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 export CGO_ENABLED := 0
 
-LINT_VERSION := v2.14.0
-LINT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(LINT_VERSION)/golangci-lint
+GOLANGCI_VERSION := v2.14.0
+GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*\blab\b' .)))
 IMAGES := base full
 LAB_TIMEOUT := 20m
@@ -17,7 +17,7 @@ build:
 
 # Downloads overlap compilation; tests start once the machine is quiet.
 test: packages
-	$(MAKE) -j4 images $(LINT) test/mcpclient/node_modules compile
+	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules compile
 	$(MAKE) lint unit lab
 
 test-full:
@@ -26,8 +26,8 @@ test-full:
 compile: vet cross
 	CGO_ENABLED=1 go build -race ./...
 
-lint: $(LINT)
-	$(LINT) run ./...
+lint: $(GOLANGCI)
+	$(GOLANGCI) run ./...
 
 vet:
 	go vet -tags lab ./...
@@ -55,8 +55,8 @@ packages:
 images: packages
 	test/lab/prepare images $(IMAGES)
 
-$(LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
 test/mcpclient/node_modules: test/mcpclient/package-lock.json
 	if command -v npm >/dev/null; then npm ci --prefix $(@D) --no-audit --no-fund; touch $@; fi
