@@ -34,16 +34,16 @@ func Events(ctx context.Context, h host.Host, w logs.Window, more ...logs.Files)
 	c.varLog = sync.OnceValue(func() [][]string { return c.listVarLog(early) })
 
 	var history History
-	var all sync.WaitGroup
-	found, failed := make([][]linux.Event, 3+len(more)), make([]error, len(more))
-	all.Go(func() { found[0], history.JournalBegins = c.system(early) })
-	all.Go(func() { found[1] = c.packages(early) })
-	all.Go(func() { found[2] = c.etc(early) })
-	for i, files := range more {
-		all.Go(func() { found[3+i], failed[i] = c.namedLog(ctx, files) })
+	found := make([][]linux.Event, 3+len(more))
+	jobs := []func() error{
+		func() error { found[0], history.JournalBegins = c.system(early); return nil },
+		func() error { found[1] = c.packages(early); return nil },
+		func() error { found[2] = c.etc(early); return nil },
 	}
-	all.Wait()
-	if err := cmp.Or(append(failed, ctx.Err())...); err != nil {
+	for i, files := range more {
+		jobs = append(jobs, func() (err error) { found[3+i], err = c.namedLog(ctx, files); return err })
+	}
+	if err := cmp.Or(Together(jobs...), ctx.Err()); err != nil {
 		return History{}, err
 	}
 

@@ -45,14 +45,10 @@ func toldElsewhere(e linux.JournalEntry) bool {
 
 // namedLog gives the events of a log that the caller asked for.
 func (c *chronicle) namedLog(ctx context.Context, files logs.Files) ([]linux.Event, error) {
-	return c.logErrors(ctx, files, c.window, true)
-}
-
-func (c *chronicle) logErrors(ctx context.Context, files logs.Files, w logs.Window, named bool) ([]linux.Event, error) {
 	if len(files.Logs) == 0 {
 		return nil, nil
 	}
-	s, _, err := files.Summarise(ctx, logs.SummaryQuery{Window: w, Now: c.now})
+	s, _, err := files.Summarise(ctx, logs.SummaryQuery{Window: c.window, Now: c.now})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +56,7 @@ func (c *chronicle) logErrors(ctx context.Context, files logs.Files, w logs.Wind
 	if len(files.Logs) > 1 {
 		source = source[:strings.LastIndexByte(source, '/')+1]
 	}
-	return c.summaryEvents(s, source, named), nil
+	return c.summaryEvents(s, source, true), nil
 }
 
 // summaryEvents gives the first line of each error and the bursts of errors. Of a named log, it also gives

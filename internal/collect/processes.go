@@ -136,4 +136,3 @@ func whyHidden(ctx context.Context, h host.Host) error {
 		return errors.New("/proc is mounted with " + hidepid + "; use root, or join the group with " + gid)
 	}
 }
-
