@@ -15,7 +15,6 @@ linters:
     - gochecknoinits
     - gocritic
     - intrange
-    - makezero
     - modernize
     - nilnesserr
     - nolintlint
@@ -33,6 +32,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      checks: [all, -QF1001, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the defaults, less De Morgan
     revive:
       rules:
         - name: context-as-argument

@@ -18,7 +18,7 @@ build:
 # Downloads overlap compilation; tests start once the machine is quiet.
 test: packages
 	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules compile
-	$(MAKE) lint unit lab
+	$(MAKE) --keep-going lint unit lab
 
 test-full:
 	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) vm"
