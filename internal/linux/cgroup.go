@@ -19,6 +19,8 @@ type CgroupMemory struct {
 	Used, Cache, Peak int64
 	Limit, High       int64
 	OOMKills          int64
+	// ActiveCache is the files in recent use, which the kernel drops next.
+	ActiveCache int64
 }
 
 // CgroupCPU is a quota and how often it bit.
@@ -64,8 +66,9 @@ func ParseCgroupUsage(files map[string][]byte) CgroupUsage {
 		stat := ParseCounters(files["memory.stat"])
 		u.Memory = &CgroupMemory{
 			Used: number(used), Cache: max(stat["inactive_file"], stat["total_inactive_file"]),
-			Peak:  number(word(0, "memory.peak", "memory.max_usage_in_bytes")),
-			Limit: ceiling(word(0, "memory.max", "memory.limit_in_bytes")), High: ceiling(word(0, "memory.high")),
+			ActiveCache: max(stat["active_file"], stat["total_active_file"]),
+			Peak:        number(word(0, "memory.peak", "memory.max_usage_in_bytes")),
+			Limit:       ceiling(word(0, "memory.max", "memory.limit_in_bytes")), High: ceiling(word(0, "memory.high")),
 			OOMKills: ParseCounters(files["memory.events"])["oom_kill"] + ParseCounters(files["memory.oom_control"])["oom_kill"],
 		}
 	}

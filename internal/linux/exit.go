@@ -15,6 +15,11 @@ const (
 	Dumped = 3
 )
 
+// ExitOf reads systemd's word for a code: exited, killed or dumped.
+func ExitOf(code string, status int) Exit {
+	return Exit{map[string]int{"exited": Exited, "killed": Killed, "dumped": Dumped}[code], status}
+}
+
 // Failed reports whether it ended in any way but with status 0.
 func (e Exit) Failed() bool { return e.Code != 0 && e.Status != 0 }
 

@@ -158,7 +158,7 @@ func parseUnitCommand(setting, value string) (UnitCommand, bool) {
 		_, ending, _ := strings.Cut(rest[end:], " ; code=")
 		code, status, _ := strings.Cut(strings.TrimSuffix(ending, " }"), " ; status=")
 		status, _, _ = strings.Cut(status, "/")
-		c.Exit = Exit{map[string]int{"exited": Exited, "killed": Killed, "dumped": Dumped}[code], int(number(status))}
+		c.Exit = ExitOf(code, int(number(status)))
 	}
 	return c, ok
 }

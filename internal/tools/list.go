@@ -8,6 +8,7 @@ import "github.com/auscult/auscult/internal/tool"
 // All lists the tools, in the order that help and the reference show them.
 func All() []*tool.Tool {
 	return []*tool.Tool{
+		diagnoseHost,
 		fileRead,
 		logSearch,
 		logSummary,

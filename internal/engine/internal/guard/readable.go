@@ -18,7 +18,7 @@ func readable() []string {
 		"/proc/*/stat", "/proc/*/statm", "/proc/*/status", "/proc/*/comm", "/proc/*/cmdline", "/proc/*/cgroup", "/proc/*/io",
 		"/proc/*/limits", "/proc/*/wchan", "/proc/*/maps", "/proc/*/smaps_rollup", "/proc/*/mountinfo", "/proc/*/oom_score",
 		"/proc/*/oom_score_adj", "/proc/*/loginuid", "/proc/*/uid_map", "/proc/*/attr/current", "/proc/*/fdinfo/*",
-		"/proc/*/net/*", "/proc/*/task/*/stat", "/proc/*/task/*/wchan",
+		"/proc/*/net/*", "/proc/*/task/*/stat", "/proc/*/task/*/wchan", "/proc/*/task/*/schedstat",
 
 		"/sys/fs/cgroup/", "/sys/block/", "/sys/class/block/", "/sys/dev/block/", "/sys/class/net/", "/sys/class/dmi/id/",
 		"/sys/devices/system/", "/sys/bus/pci/devices/", "/sys/bus/usb/devices/", "/sys/hypervisor/type",

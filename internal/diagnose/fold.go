@@ -1,0 +1,100 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+const mostEffects = 6
+
+// Conclude turns what the rules found, in their order, into causes: one finding for each subject, symptoms
+// folded into their cause, the most important first. Silence holds ids, each with an optional ":culprit".
+func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, silenced int) {
+	seen := map[subject]bool{}
+	var kept []Finding
+	for _, n := range found {
+		if n.about != "" && seen[n.about] {
+			continue
+		}
+		if seen[n.about] = true; slices.Contains(silence, n.ID) || slices.Contains(silence, n.ID+":"+n.Culprit) {
+			silenced++
+		} else {
+			kept = append(kept, n)
+		}
+	}
+	effects := link(kept)
+	for _, root := range effects[-1] {
+		cause := kept[root]
+		cause.Effects, cause.breaks = slices.Clone(cause.Effects), slices.Clone(cause.breaks)
+		for queue := slices.Clone(effects[root]); len(queue) > 0; queue = append(queue[1:], effects[queue[0]]...) {
+			cause.absorb(kept[queue[0]])
+		}
+		if more := len(cause.Effects) - mostEffects; more > 1 {
+			cause.Effects = append(cause.Effects[:mostEffects], fmt.Sprintf("%d more effects", more))
+		}
+		causes = append(causes, cause)
+	}
+	slices.SortStableFunc(causes, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(f.relevance(b), f.relevance(a)),
+			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+			cmp.Compare(len(b.Effects), len(a.Effects)),
+		)
+	})
+	return causes, silenced
+}
+
+// link lists the direct effects of each finding by index, and under -1 those that have no cause.
+func link(found []Finding) map[int][]int {
+	explains := map[subject][]int{}
+	for i, n := range found {
+		for _, s := range append([]subject{n.about}, n.breaks...) {
+			explains[s] = append(explains[s], i)
+		}
+	}
+	parent := slices.Repeat([]int{-1}, len(found))
+	effects := map[int][]int{}
+	for i, n := range found {
+		for _, s := range n.because {
+			for _, cause := range explains[s] {
+				root := cause
+				for root != i && parent[root] >= 0 {
+					root = parent[root]
+				}
+				if root != i && parent[i] < 0 { // or it would be its own cause
+					parent[i] = cause
+				}
+			}
+		}
+		effects[parent[i]] = append(effects[parent[i]], i)
+	}
+	return effects
+}
+
+func (n *Finding) absorb(effect Finding) {
+	for _, text := range append([]string{cmp.Or(effect.symptom, effect.Title)}, effect.Effects...) {
+		if !slices.Contains(n.Effects, text) {
+			n.Effects = append(n.Effects, text)
+		}
+	}
+	n.breaks = append(append(n.breaks, effect.about), effect.breaks...)
+	if effect.Severity.Rank() > n.Severity.Rank() {
+		n.Severity = effect.Severity
+	}
+	if n.at.IsZero() {
+		n.at = effect.at
+	}
+}
+
+// relevance is 1 for a finding that touches what the caller asked about.
+func (f *Facts) relevance(n Finding) int {
+	asked := []subject{unitSubject(f.Focus.Unit), portSubject(f.Port), pathSubject(f.Path)}
+	if mount, ok := f.mountOf(f.Path); ok {
+		asked = append(asked, spaceSubject(mount.Path), mountSubject(mount.Path))
+	}
+	if slices.ContainsFunc(asked, func(s subject) bool { return s == n.about || slices.Contains(n.breaks, s) }) {
+		return 1
+	}
+	return 0
+}

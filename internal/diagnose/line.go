@@ -1,0 +1,127 @@
+package diagnose
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs/stamp"
+)
+
+// Line is one redacted message, from the journal or a file.
+type Line struct {
+	Time         time.Time
+	Source, Text string
+	Level        stamp.Level
+	Errno        Errno
+	// Continues marks a stack frame, or the like.
+	Continues bool
+
+	Unit, Invocation, Program string
+	PID                       int
+	// Fields holds JournalFields.
+	Fields map[string]string
+}
+
+// JournalFields are those in which systemd says how a unit ended.
+func JournalFields() []string {
+	return []string{"UNIT_RESULT", "JOB_RESULT", "EXIT_CODE", "EXIT_STATUS"}
+}
+
+// JournalLine reads an entry. What a service prints is all of one priority, so its words count too.
+func JournalLine(p *stamp.Parser, e linux.JournalEntry) Line {
+	text := []byte(e.Message)
+	head := p.ParseMessage(text)
+	return Line{
+		Time: e.Time, Source: "journal", Text: strings.TrimSpace(e.Message), Errno: errnoIn(e.Message),
+		Level: max(stamp.FromPriority(e.Priority), head.Severity(text)), Continues: head.Kind == stamp.More,
+		Unit: e.Unit, Invocation: e.Invocation, Program: e.Program, PID: e.PID, Fields: e.Fields,
+	}
+}
+
+// fromManager reports whether systemd wrote the line about a unit, rather than the unit itself.
+func (l Line) fromManager() bool { return l.PID == 1 }
+
+// paths lists the files that the line names. A quoted relative name is taken to lie in dir, if given.
+func (l Line) paths(dir string) []string { return pathsIn(l.Text, dir) }
+
+func pathsIn(text, dir string) []string {
+	var found []string
+	add := func(name string) {
+		if name = path.Clean(name); len(name) > 1 && len(name) < 1024 && !containsAny(name, "*", "\x00") && !slices.Contains(found, name) {
+			found = append(found, name)
+		}
+	}
+	text = strings.NewReplacer("‘", "'", "’", "'", "`", "'", `\"`, `"`, "unix://", " ", "file://", " ").Replace(text)
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"' || c == '\'':
+			name, _, closed := strings.Cut(text[i+1:], string(c))
+			if closed && strings.HasPrefix(name, "/") && !strings.Contains(name, ": ") {
+				add(name)
+				i += len(name) + 1
+			} else if closed && dir != "" && strings.ContainsAny(name, "./") && !strings.ContainsAny(name, " :") {
+				add(path.Join(dir, name))
+				i += len(name) + 1
+			}
+		case c == '/' && (i == 0 || strings.IndexByte(" \t=:([<,", text[i-1]) >= 0):
+			end := strings.IndexAny(text[i:]+" ", " \t\n\"':,;)]>(")
+			// Neither the rest of a URL nor the target of a request is a file.
+			if name := text[i : i+end]; !strings.HasPrefix(name, "//") && !strings.HasPrefix(text[i+end:], " HTTP/") {
+				add(strings.TrimRight(name, ".!"))
+			}
+			i += end - 1
+		}
+	}
+	return found
+}
+
+// ports lists the numbers that the line gives as ports: host:80, port 80, port=80 or ('host', 80).
+func (l Line) ports() []int {
+	var found []int
+	text := strings.ToLower(l.Text)
+	for at, port := range numbersIn(text) {
+		before := text[:at]
+		word := before[strings.LastIndexAny(before, " \t\"'(=")+1:]
+		address, colon := strings.CutSuffix(word, ":")
+		// A time of day and a place in a source file have colons too.
+		isAddress := colon && !isSourceFile(address) &&
+			(strings.Trim(address, ":") == "" || strings.Count(address, ".") == 3 || strings.Trim(address, "0123456789:-/t[") != "")
+		named := strings.HasSuffix(strings.TrimRight(before, " :=\"'"), "port") || strings.HasSuffix(before, "', ")
+		if (isAddress || named) && !slices.Contains(found, port) {
+			found = append(found, port)
+		}
+	}
+	return found
+}
+
+func isSourceFile(name string) bool {
+	switch path.Ext(name) {
+	case ".go", ".py", ".java", ".js", ".c", ".cc", ".cpp", ".rb", ".rs", ".php", ".conf", ".sh":
+		return true
+	}
+	return false
+}
+
+// numbersIn yields the offset and value of each number that stands alone and could be a port.
+func numbersIn(text string) func(yield func(at, n int) bool) {
+	digit := func(i int) bool { return i >= 0 && i < len(text) && text[i] >= '0' && text[i] <= '9' }
+	return func(yield func(at, n int) bool) {
+		for i := 0; i < len(text); i++ {
+			start := i
+			for digit(i) {
+				i++
+			}
+			dotted := start > 0 && text[start-1] == '.' || i < len(text) && text[i] == '.' && digit(i+1)
+			if i == start || dotted || text[start] == '0' {
+				continue
+			}
+			if n, err := strconv.ParseUint(text[start:i], 10, 16); err == nil && !yield(start, int(n)) {
+				return
+			}
+		}
+	}
+}

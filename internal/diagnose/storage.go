@@ -1,0 +1,212 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/status"
+)
+
+func storageRules() []Rule {
+	return []Rule{
+		{"mount.hung", "A network or FUSE mount does not answer statfs, or its server has gone.", each((*Facts).fileSystems, hungMount)},
+		{"disk.deleted_open", "Deleted files that are still open hold a quarter of a full file system, or 1 GiB or a quarter of any.", each((*Facts).fileSystems, deletedOpen)},
+		{"disk.inodes", "A file system has used `inode_percent` of its inodes; the crowded directory is named.", each((*Facts).fileSystems, noInodes)},
+		{"disk.full", "A writable file system has reached `disk_percent`; what fills it is named.", each((*Facts).fileSystems, diskFull)},
+	}
+}
+
+// fileSystems lists those that can fill up.
+func (f *Facts) fileSystems() (all []linux.FileSystem) {
+	mounts, _ := f.Mounts()
+	for _, m := range linux.Storage(mounts) {
+		if fs, ok := f.Space(m.Path); ok && (fs.Size > 0 || fs.Err != nil) {
+			all = append(all, fs)
+		}
+	}
+	return all
+}
+
+func (f *Facts) lacksSpace(fs linux.FileSystem) bool {
+	return fs.Err == nil && !fs.ReadOnly() && fs.Percent() >= f.Thresholds.DiskPercent
+}
+
+func (f *Facts) lacksInodes(fs linux.FileSystem) bool {
+	return fs.Err == nil && !fs.ReadOnly() && fs.Inodes > 0 && fs.InodePercent() >= f.Thresholds.InodePercent
+}
+
+// fullFor finds the file systems that a "no space" error may be about: that of its path, or else any that is full.
+func (f *Facts) fullFor(t *Trouble, l Line) (all []subject) {
+	for _, name := range l.paths(t.Settings.WorkingDirectory) {
+		mounts, _ := f.Mounts()
+		holder, _ := linux.MountOf(mounts, name)
+		for _, fs := range f.fileSystems() {
+			if fs.Device == holder.Device {
+				all = append(all, spaceSubject(fs.Path))
+			}
+		}
+	}
+	for _, fs := range f.fileSystems() {
+		if f.lacksSpace(fs) && fs.Percent() >= 98 || f.lacksInodes(fs) && fs.InodePercent() >= 98 {
+			all = append(all, spaceSubject(fs.Path))
+		}
+	}
+	return all
+}
+
+// shortage starts a finding about a file system, with the running programs that suffer from it.
+func (f *Facts) shortage(fs linux.FileSystem, percent float64) *Finding {
+	n := &Finding{Severity: Warning, Culprit: fs.Path, about: spaceSubject(fs.Path)}
+	if percent >= 99 {
+		n.Severity = Critical
+	}
+	for _, t := range f.troubles() {
+		if l, ok := t.said(errNoSpace); ok && t.Plight == complaining && slices.Contains(f.fullFor(t, l), n.about) {
+			n.Effects = append(n.Effects, fmt.Sprintf(`%s logs "%s"`, t.Name, clip(l.Text, 140)))
+			n.breaks = append(n.breaks, unitSubject(t.Name))
+		}
+	}
+	return n
+}
+
+func fullness(fs linux.FileSystem) string {
+	if fs.Percent() >= 99 {
+		return fs.Path + " is full"
+	}
+	return fmt.Sprintf("%s is %.0f%% full", fs.Path, fs.Percent())
+}
+
+func (n *Finding) noteSpace(fs linux.FileSystem) *Finding {
+	return n.note("space", "%s of %s used, %s available (%s)", size(fs.Used), size(fs.Size), size(fs.Available), fs.Type)
+}
+
+func deletedOpen(f *Facts, fs linux.FileSystem) *Finding {
+	const noticeable, large = 16 << 20, 1 << 30
+	var files []linux.DeletedFile
+	var held int64
+	all, _ := f.Deleted()
+	for _, d := range all {
+		// On an overlay, a file's device is not the mount's.
+		if m, _ := f.mountOf(d.Path); d.Device == fs.Device || m.Device == fs.Device {
+			files, held = append(files, d), held+d.Used
+		}
+	}
+	full := f.lacksSpace(fs)
+	if len(files) == 0 || full && held < fs.Used/4 || !full && held < large && (held < fs.Size/4 || held < noticeable) {
+		return nil
+	}
+	n := f.shortage(fs, fs.Percent()).noteSpace(fs)
+	if n.Title = fullness(fs) + ": a deleted file is still open"; !full {
+		n.Title = fmt.Sprintf("deleted files that are still open take %s of %s", size(held), fs.Path)
+		if n.about = ""; held < fs.Size/4 {
+			n.Severity = Info
+		}
+	}
+	for _, d := range files[:min(len(files), 3)] {
+		n.note("holder", "%s holds %s, %s", who(f.process(d.Holders[0])), d.Path, size(d.Used))
+	}
+	holder := f.process(files[0].Holders[0])
+	n.Culprit, n.Remedy = owner(holder), "restarting "+owner(holder)+" frees the space"
+	return n.command(holder).callProcess(holder.PID)
+}
+
+func diskFull(f *Facts, fs linux.FileSystem) *Finding {
+	if !f.lacksSpace(fs) {
+		return nil
+	}
+	n := f.shortage(fs, fs.Percent()).noteSpace(fs)
+	n.Title, n.Remedy = fullness(fs), "remove or move what is not needed, or grow the file system"
+	fill, walked := f.Fill(fs.Path)
+	if culprit, ok := filler(fill); ok {
+		n.Culprit = culprit.Path
+		n.Title += fmt.Sprintf(": %s takes %s", culprit.Path, size(culprit.Used))
+	}
+	for _, d := range fill.Largest[:min(len(fill.Largest), 2)] {
+		if d.Used >= fs.Used/20 {
+			n.note("folder", "%s, %s in %s", d.Path, size(d.Used), measure.Count(d.Entries, "entry", "entries"))
+		}
+	}
+	for _, file := range fill.Files[:min(len(fill.Files), 2)] {
+		if file.Used < fs.Used/50 {
+			continue
+		}
+		n.note("file", "%s, %s, last written %s", file.Path, size(file.Used), f.clock(file.Modified))
+		if p := f.holderOf(file.Path); p != nil {
+			n.note("writer", "%s has it open", who(p))
+		}
+	}
+	if unseen := fs.Used - fill.Used; walked && !fill.CutShort && unseen > fs.Used/2 {
+		n.note("unseen", "%s is in no file that could be seen: it may be deleted but open, below a mount point, in a snapshot or out of reach", size(unseen))
+	}
+	return n.call("disk_usage", "path", fs.Path)
+}
+
+// filler is the one file or the deepest directory that takes much of a file system.
+func filler(fill linux.Fill) (best linux.Usage, found bool) {
+	if len(fill.Files) > 0 && fill.Files[0].Used > fill.Used/3 {
+		return fill.Files[0], true
+	}
+	for _, d := range fill.Largest {
+		if d.Used > fill.Used/3 && (!found || linux.Within(d.Path, best.Path)) {
+			best, found = d, true
+		}
+	}
+	return best, found
+}
+
+// holderOf finds a process that has a file open.
+func (f *Facts) holderOf(path string) *linux.Process {
+	descriptors, _ := f.Descriptors()
+	if i := slices.IndexFunc(descriptors, func(d linux.Descriptor) bool { return d.Target == path && d.PID != 1 }); i >= 0 {
+		return f.process(descriptors[i].PID)
+	}
+	return nil
+}
+
+func noInodes(f *Facts, fs linux.FileSystem) *Finding {
+	// XFS and ZFS make inodes from free space, so a full one has few left.
+	if !f.lacksInodes(fs) || f.lacksSpace(fs) && fs.Percent() >= fs.InodePercent() {
+		return nil
+	}
+	n := f.shortage(fs, fs.InodePercent())
+	if n.Title = fs.Path + " has no inodes left"; fs.UsedInodes < fs.Inodes {
+		n.Title = fmt.Sprintf("%s has used %.0f%% of its inodes", fs.Path, fs.InodePercent())
+	}
+	n.note("inodes", "%d of %d used, while %s of space is available", fs.UsedInodes, fs.Inodes, size(fs.Available))
+	fill, _ := f.Fill(fs.Path)
+	crowded := fill.Usage
+	for _, d := range fill.Crowded {
+		if d.Entries > fill.Entries/3 && linux.Within(d.Path, crowded.Path) {
+			crowded = d
+		}
+	}
+	if crowded.Entries > 0 {
+		n.Culprit = crowded.Path
+		n.Title += fmt.Sprintf(": %s holds %d entries", crowded.Path, crowded.Entries)
+	}
+	n.Remedy = "remove the small files that are not needed, and mend what leaves them behind"
+	return n.call("disk_usage", "path", fs.Path)
+}
+
+func hungMount(f *Facts, fs linux.FileSystem) *Finding {
+	if fs.Err == nil || status.Of(fs.Err) != status.Timeout && errnoIn(fs.Err.Error()) != errIO {
+		return nil
+	}
+	n := &Finding{
+		Severity: Critical, Title: fmt.Sprintf("the mount %s does not answer", fs.Path), Culprit: fs.Path, about: mountSubject(fs.Path),
+		Remedy: "bring back its server, " + fs.Source + "; umount -l detaches it meanwhile",
+	}
+	n.note("mount", "%s from %s; statfs: %v", fs.Type, fs.Source, fs.Err)
+	var waiting []string
+	for _, p := range f.processes() {
+		if p.State == linux.Blocked && !p.Kernel && p.Name != "stat" && len(waiting) < 50 { // stat is our own probe
+			waiting = append(waiting, who(f.process(p.PID)))
+		}
+	}
+	if len(waiting) > 0 {
+		n.Effects = append(n.Effects, "likely waiting on it, in state D: "+some(waiting, 4))
+	}
+	return n.call("disk_usage")
+}

@@ -1,0 +1,174 @@
+package inquiry
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/auscult/auscult/internal/collect"
+	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/status"
+)
+
+// trendWindow is how long a lead watches a counter.
+const trendWindow = time.Second
+
+// bind says where each fact comes from. Nothing is fetched until a rule asks.
+func (q *inquiry) bind() {
+	q.bindKernel()
+	q.bindProcesses()
+	q.bindUnits()
+	q.bindStorage()
+	q.bindLogs()
+}
+
+func (q *inquiry) bindKernel() {
+	f, h := q.facts, q.host
+	f.Vitals = fact(q, "load and memory", func(ctx context.Context) (linux.Vitals, error) {
+		v, _, err := collect.Vitals(ctx, h)
+		return v, err
+	})
+	f.Sockets = fact(q, "sockets", func(ctx context.Context) ([]linux.Socket, error) { return collect.Sockets(ctx, h) })
+	f.Cgroup = batch(q, "cgroup limits", func(ctx context.Context, groups []linux.Cgroups) (map[linux.Cgroups]linux.CgroupUsage, error) {
+		usage, err := collect.CgroupUsage(ctx, h, groups...)
+		return keyed(groups, usage), err
+	})
+	f.File = batch(q, "the kernel's files", func(ctx context.Context, paths []string) (map[string][]byte, error) {
+		files, err := h.Read(ctx, paths...)
+		data := map[string][]byte{}
+		for _, file := range files {
+			if file.Err == nil || status.Of(file.Err) == status.NotFound {
+				data[file.Path] = file.Data
+			} else {
+				h.Missed(file.Path, file.Err)
+			}
+		}
+		return data, err
+	})
+	f.Trend = batch(q, "rates", func(ctx context.Context, globs []string) (map[string][]diagnose.Change, error) {
+		s, err := collect.Twice(ctx, h, trendWindow, globs...)
+		if err != nil {
+			return nil, err
+		}
+		trends := map[string][]diagnose.Change{}
+		for _, glob := range globs {
+			trends[glob] = nil
+			for path, file := range s.After {
+				if file.Err == nil && host.MatchGlob(glob, path) {
+					trends[glob] = append(trends[glob], change(s, path))
+				}
+			}
+		}
+		return trends, nil
+	})
+}
+
+func change(s collect.Sample, path string) diagnose.Change {
+	return diagnose.Change{Path: path, Before: s.Before[path].Data, After: s.After[path].Data, Window: s.Window}
+}
+
+func (q *inquiry) bindProcesses() {
+	f, h := q.facts, q.host
+	f.Activity = fact(q, "processes", func(ctx context.Context) (diagnose.Activity, error) {
+		processes, s, err := collect.SampleProcesses(ctx, h, collect.CPU, diagnose.SampledFiles()...)
+		a := diagnose.Activity{Processes: processes, Counters: map[string]diagnose.Change{}}
+		for _, path := range diagnose.SampledFiles() {
+			a.Counters[path] = change(s, path)
+		}
+		return a, err
+	})
+	const openFiles = "other users' open files and sockets"
+	f.Descriptors = fact(q, openFiles, func(ctx context.Context) ([]linux.Descriptor, error) { return collect.Descriptors(ctx, h, openFiles) })
+	f.Details = batch(q, "details of processes", func(ctx context.Context, pids []int) (map[int]linux.Process, error) {
+		processes := make([]*linux.Process, len(pids))
+		for i, pid := range pids {
+			processes[i] = &linux.Process{ProcessStat: linux.ProcessStat{PID: pid}}
+		}
+		if err := collect.Describe(ctx, h, processes); err != nil {
+			return nil, err
+		}
+		details := map[int]linux.Process{}
+		for _, p := range processes {
+			details[p.PID] = *p
+		}
+		return details, nil
+	})
+	f.Limits = batch(q, "limits of processes", func(ctx context.Context, pids []int) (map[int]linux.Limits, error) {
+		limits, err := collect.Limits(ctx, h, pids...)
+		return withBlanks(limits, pids, err)
+	})
+}
+
+// withBlanks makes known, as empty, the keys of which there was nothing to learn, such as a process that has exited.
+func withBlanks[K comparable, V any](values map[K]V, keys []K, err error) (map[K]V, error) {
+	if err != nil {
+		return nil, err
+	}
+	all := make(map[K]V, len(keys))
+	for _, key := range keys {
+		all[key] = values[key]
+	}
+	return all, nil
+}
+
+func (q *inquiry) bindUnits() {
+	f, h := q.facts, q.host
+	f.UnitList = fact(q, "units", func(ctx context.Context) ([]linux.UnitSummary, error) {
+		return collect.UnitList(ctx, h, host.Manager{}, "")
+	})
+	f.Unit = batch(q, "units", func(ctx context.Context, names []string) (map[string]linux.Unit, error) {
+		units, err := collect.Units(ctx, h, host.Manager{}, names...)
+		if len(units) == len(names) {
+			return keyed(names, units), err // a name may be an alias
+		}
+		byName := map[string]linux.Unit{}
+		for _, u := range units {
+			byName[u.Name] = u
+		}
+		return byName, err
+	})
+	f.UnitSettings = batch(q, "commands and settings of units", func(ctx context.Context, names []string) (map[string]linux.UnitSettings, error) {
+		return collect.UnitSettings(ctx, h, host.Manager{}, names...), nil
+	})
+}
+
+func (q *inquiry) bindStorage() {
+	const walkFor = 2500 * time.Millisecond
+	f, h := q.facts, q.host
+	var mounts atomic.Pointer[[]linux.Mount]
+	f.Mounts = fact(q, "mounts", func(ctx context.Context) ([]linux.Mount, error) { return collect.Mounts(ctx, h) })
+	f.Space = needs(f.Mounts, &mounts, batch(q, "the fill of file systems", func(ctx context.Context, paths []string) (map[string]linux.FileSystem, error) {
+		wanted := make([]linux.Mount, len(paths))
+		for i, path := range paths {
+			wanted[i], _ = linux.MountOf(*mounts.Load(), path)
+		}
+		systems, err := collect.FileSystems(ctx, h, wanted)
+		byPath := map[string]linux.FileSystem{}
+		for _, fs := range systems {
+			byPath[fs.Path] = fs
+		}
+		return withBlanks(byPath, paths, err)
+	}))
+	f.Fill = single(q, "what fills the disk", func(ctx context.Context, dir string) (linux.Fill, error) {
+		// A container is given single files as mounts.
+		if info, err := h.Resolve(ctx, dir); err != nil || !info.Mode.IsDir() {
+			return linux.Fill{}, err
+		}
+		return collect.Fill(ctx, h, dir, 8, walkFor)
+	})
+
+	var descriptors atomic.Pointer[[]linux.Descriptor]
+	deleted := needs(f.Mounts, &mounts, needs(f.Descriptors, &descriptors, single(q, "deleted files", func(ctx context.Context, _ struct{}) ([]linux.DeletedFile, error) {
+		return collect.DeletedFiles(ctx, h, *descriptors.Load(), *mounts.Load())
+	})))
+	f.Deleted = func() ([]linux.DeletedFile, bool) { return deleted(struct{}{}) }
+
+	f.Stat = batch(q, "owners and modes", func(ctx context.Context, paths []string) (map[string]host.Info, error) {
+		paths = slices.DeleteFunc(slices.Clone(paths), host.IsGlob)
+		infos, err := h.Stat(ctx, host.Follow, paths...)
+		return keyed(paths, infos), err
+	})
+}

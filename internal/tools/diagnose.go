@@ -1,0 +1,123 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/inquiry"
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+var diagnoseHost = tool.Define(tool.Spec{
+	Name:    "diagnose",
+	Summary: "Find what is wrong with a host, and why.",
+	Details: "Checks units, storage, CPU, memory, processes, network and logs in one call. " +
+		"Each finding is a cause, with its evidence, effects, a remedy and the calls that confirm it.",
+	Risk: tool.State,
+	Examples: []string{
+		"--host web1",
+		"--port 8080 # why can nobody reach it?",
+		"--since 02:50 --until 03:10 # what happened then?",
+		"--fail-on critical # exit 3 on such a finding",
+	},
+}, runDiagnosis)
+
+type diagnoseQuery struct {
+	Unit tool.Unit `json:"unit" help:"Dig into this unit."`
+	Port int       `json:"port" min:"1" max:"65535" help:"Dig into this port."`
+	Path tool.Path `json:"path" help:"Dig into this path."`
+	tool.Window
+}
+
+// Diagnosis is the answer of diagnose.
+type Diagnosis struct {
+	Findings []diagnose.Finding `json:"findings"`
+	// Checks counts the rules that had their facts. Skipped names the others, and the gaps say why.
+	Checks   int             `json:"checks"`
+	Skipped  []string        `json:"skipped,omitempty" text:"-"`
+	Silenced int             `json:"silenced,omitempty"`
+	Took     measure.Seconds `json:"took"`
+
+	// counts is taken before the engine cuts a long answer.
+	counts map[diagnose.Severity]int
+	blind  bool
+}
+
+func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis, error) {
+	start := time.Now()
+	self, err := h.Self(ctx)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	focus := diagnose.Focus{Unit: string(q.Unit), Port: q.Port, Path: string(q.Path)}
+	if focus.Since, focus.Until, err = q.At(self.Now()); err != nil {
+		return Diagnosis{}, err
+	}
+	out, err := inquiry.Run(ctx, h, self, focus)
+	d := Diagnosis{
+		Findings: out.Findings, Checks: out.Checks, Skipped: out.Skipped, Silenced: out.Silenced,
+		Took: measure.Span(time.Since(start)), counts: map[diagnose.Severity]int{}, blind: out.Blind,
+	}
+	for _, n := range d.Findings {
+		d.counts[n.Severity]++
+		for _, next := range n.Next {
+			next.Args[tool.HostArg] = h.Name()
+		}
+	}
+	return d, err
+}
+
+// Reaches implements tool.Graded.
+func (d *Diagnosis) Reaches(severity string) bool {
+	return d.counts[diagnose.Critical] > 0 || d.counts[diagnose.Severity(severity)] > 0
+}
+
+// Lay implements tool.Layout.
+func (d *Diagnosis) Lay(p tool.Printer) {
+	p.Headline(d.headline())
+	tones := map[diagnose.Severity]tool.Tone{diagnose.Critical: tool.Alarm, diagnose.Warning: tool.Caution}
+	for _, n := range d.Findings {
+		p.Section(tones[n.Severity], string(n.Severity), n.Title, n.ID)
+		for _, e := range n.Evidence {
+			if e.Source != "" {
+				e.Text += " (" + e.Source + ")"
+			}
+			p.Line(e.Label, e.Text)
+		}
+		for _, effect := range n.Effects {
+			p.Line("so", effect)
+		}
+		if n.Remedy != "" {
+			p.Line("remedy", n.Remedy)
+		}
+		for _, next := range n.Next {
+			p.Next(next)
+		}
+	}
+	if len(d.Skipped) > 0 {
+		p.Section(tool.Plain, "not run", strings.Join(d.Skipped, " "), "")
+	}
+}
+
+func (d *Diagnosis) headline() string {
+	parts := []string{
+		fmt.Sprintf("%d critical", d.counts[diagnose.Critical]),
+		measure.Count(d.counts[diagnose.Warning], "warning", "warnings"),
+		fmt.Sprintf("%d info", d.counts[diagnose.Info]),
+		fmt.Sprintf("%d silenced", d.Silenced),
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.HasPrefix(part, "0 ") })
+	if calm := "no fault found"; !d.Reaches(string(diagnose.Warning)) {
+		if d.blind {
+			calm += " in what could be seen"
+		}
+		parts = slices.Insert(parts, 0, calm)
+	}
+	return fmt.Sprintf("%s (%s, %.1f s)", strings.Join(parts, ", "), measure.Count(d.Checks, "check", "checks"), float64(d.Took))
+}
