@@ -37,19 +37,20 @@ func (f *Facts) lacksInodes(fs linux.FileSystem) bool {
 	return fs.Err == nil && !fs.ReadOnly() && fs.Inodes > 0 && fs.InodePercent() >= f.Thresholds.InodePercent
 }
 
-// fullFor finds the file systems that a "no space" error may be about: that of its path, or else any that is full.
+// fullFor lists the file systems that a "no space" error may be about, likeliest first: that of its path,
+// those of the unit's other paths, and then any that is quite full.
 func (f *Facts) fullFor(t *Trouble, l Line) (all []subject) {
-	for _, name := range l.paths(t.Settings.WorkingDirectory) {
-		mounts, _ := f.Mounts()
-		holder, _ := linux.MountOf(mounts, name)
-		for _, fs := range f.fileSystems() {
+	short := slices.DeleteFunc(f.fileSystems(), func(fs linux.FileSystem) bool { return !f.lacksSpace(fs) && !f.lacksInodes(fs) })
+	for _, name := range append(l.paths(t.Settings.WorkingDirectory), t.paths()...) {
+		holder, _ := f.mountOf(name)
+		for _, fs := range short {
 			if fs.Device == holder.Device {
 				all = append(all, spaceSubject(fs.Path))
 			}
 		}
 	}
-	for _, fs := range f.fileSystems() {
-		if f.lacksSpace(fs) && fs.Percent() >= 98 || f.lacksInodes(fs) && fs.InodePercent() >= 98 {
+	for _, fs := range short {
+		if fs.Percent() >= 98 || fs.InodePercent() >= 98 {
 			all = append(all, spaceSubject(fs.Path))
 		}
 	}
@@ -63,7 +64,7 @@ func (f *Facts) shortage(fs linux.FileSystem, percent float64) *Finding {
 		n.Severity = Critical
 	}
 	for _, t := range f.troubles() {
-		if l, ok := t.said(errNoSpace); ok && t.Plight == complaining && slices.Contains(f.fullFor(t, l), n.about) {
+		if l, ok := t.said(errNoSpace); ok && t.Plight == complaining && slices.Index(f.fullFor(t, l), n.about) == 0 {
 			n.Effects = append(n.Effects, fmt.Sprintf(`%s logs "%s"`, t.Name, clip(l.Text, 140)))
 			n.breaks = append(n.breaks, unitSubject(t.Name))
 		}

@@ -120,6 +120,22 @@ func (t *Trouble) said(kinds ...Errno) (Line, bool) {
 	return Line{}, false
 }
 
+// paths lists the files that a unit's log and commands name, apart from its programs.
+func (t *Trouble) paths() (all []string) {
+	for _, l := range slices.Backward(t.Lines) {
+		if !l.Continues && !l.fromManager() {
+			all = append(all, l.paths("")...)
+		}
+	}
+	for _, c := range t.Settings.Commands {
+		all = append(all, pathsIn(strings.TrimPrefix(c.Line, c.Path), "")...)
+	}
+	if dir := strings.TrimLeft(t.Settings.WorkingDirectory, "!-"); strings.HasPrefix(dir, "/") {
+		all = append(all, dir)
+	}
+	return all
+}
+
 // telling picks the lines that best say what went wrong: the first error and the last ones, or else the last words.
 func (t *Trouble) telling(most int) []Line {
 	var own, grave []Line
