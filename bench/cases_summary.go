@@ -1,0 +1,37 @@
+package main
+
+import "github.com/auscult/auscult/test/lab"
+
+// shopLog is 500,000 lines from eight templates, which is less than a summary fetches over SSH.
+var shopLog = load{
+	Up: `awk -v lines=$((500000 * SCALE)) 'BEGIN {
+		split("alice bob carol dave erin frank", user); split("orders users carts invoices", table)
+		for (i = 0; i < lines; i++) {
+			s = int(i / 100); n = int(rand() * 100000); u = user[1 + n % 6]; t = table[1 + n % 4]; pick = rand()
+			printf "2026-03-%02d %02d:%02d:%02d,%03d ", 1 + s / 86400, s / 3600 % 24, s / 60 % 60, s % 60, i % 100 * 10
+			if (pick < 0.40) printf "INFO  [http-%d] shop.Web - GET /api/%s/%d returned 200 in %d ms\n", n % 16, t, n, n % 300
+			else if (pick < 0.60) printf "DEBUG [http-%d] shop.Cache - cache hit for key %s:%x\n", n % 16, t, n * 7919
+			else if (pick < 0.75) printf "INFO  [http-%d] shop.Auth - user %s logged in from 10.0.%d.%d\n", n % 16, u, n % 256, n % 251
+			else if (pick < 0.88) printf "INFO  [worker-%d] shop.Jobs - job %d finished, rows=%d table=%s\n", n % 4, i, n, t
+			else if (pick < 0.95) printf "INFO  [worker-%d] shop.Mail - receipt for order %d sent to %s@example.org\n", n % 4, n, u
+			else if (pick < 0.99) printf "WARN  [http-%d] shop.Db - slow query on %s took %d ms\n", n % 16, t, n % 9000
+			else if (pick < 0.999) printf "ERROR [http-%d] shop.Pay - payment %d declined by the gateway\n", n % 16, n
+			else printf "ERROR [main] shop.Db - connection to 10.0.0.%d:5432 lost\n", n % 9
+		}
+	}' >/var/log/shop.log`,
+	Down: "rm /var/log/shop.log",
+}
+
+func summaryCases() []benchCase {
+	return []benchCase{
+		{
+			Name: "log_summary of every line", Tool: "log_summary", Args: lab.Args{"path": "/var/log/shop.log"}, Load: shopLog,
+			Classic: "sed -E 's/[0-9]+/N/g' /var/log/shop.log | sort | uniq -c | sort -rn | head -n 25", Want: "logged in from",
+			Local: goal{Classic: 0.1},
+		},
+		{
+			Name: "timeline", Tool: "timeline", Want: "/etc/",
+			Classic: "journalctl -q --since -24h; tail -n 100 /var/log/dpkg.log; find /etc -mmin -1440",
+		},
+	}
+}
