@@ -77,7 +77,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 		if open != nil {
 			visit(open)
 		}
-		open = d.start(line, &h)
+		open = d.start(p, line, &h)
 	}
 	if open != nil {
 		visit(open)
@@ -95,14 +95,20 @@ func (d *digest) trace(line []byte, h *stamp.Head) (t traced) {
 }
 
 // start begins a record, in place of the one before.
-func (d *digest) start(line []byte, h *stamp.Head) *summaryRecord {
+func (d *digest) start(p *stamp.Parser, line []byte, h *stamp.Head) *summaryRecord {
 	r := &d.record
 	r.Tokens, r.Path, r.traced, d.made = r.Tokens[:0], false, traced{}, d.made[:0]
-	r.Line, r.Time, r.Label, r.Message = line, h.Time, h.Program.In(line), h.Message.In(line)
-	r.Level = max(h.Severity(line), stamp.Debug)
+	r.Line, r.Time, r.Level = line, h.Time, max(h.Severity(line), stamp.Debug)
 	if d.matcher != nil {
 		r.traced = d.trace(line, h)
 	}
+	if escaped := h.Escaped.In(line); len(escaped) > 0 && bytes.Contains(escaped, []byte(`\"`)) {
+		d.made = appendUnquoted(d.made, escaped)
+		inner := p.ParseMessage(d.made)
+		line, h = d.made, &inner
+		r.Level = max(h.Severity(line), stamp.Debug)
+	}
+	r.Label, r.Message = h.Program.In(line), h.Message.In(line)
 	if r.Level < d.level {
 		return r
 	}
@@ -129,6 +135,17 @@ func (d *digest) request(r *summaryRecord) bool {
 	r.Message, _, _ = bytes.Cut(target, []byte(" "))
 	r.Label, r.Path = d.join(status, " ", method), true
 	return true
+}
+
+// appendUnquoted undoes the escapes that hide a line's structure, and leaves the others.
+func appendUnquoted(dst, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (text[i+1] == '"' || text[i+1] == '\\') {
+			i++
+		}
+		dst = append(dst, text[i])
+	}
+	return dst
 }
 
 func (d *digest) join(a []byte, separator string, b []byte) []byte {

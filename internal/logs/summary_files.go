@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -40,22 +41,23 @@ func (s *Summariser) read(ctx context.Context, files Files, w Window, before boo
 // deal hands the blocks to the lanes in turn, whichever worker holds them. One lane's visits are in order.
 func (s Files) deal(ctx context.Context, w Window, lanes int, visit func(lane int, b block)) ([]Coverage, error) {
 	turn := sync.NewCond(new(sync.Mutex))
-	done := make([]int, lanes)
-	return s.blocks(ctx, w, func(_ int, b block) {
+	done, failed := make([]int, lanes), make([]error, lanes)
+	covered, err := s.blocks(ctx, w, func(_ int, b block) {
 		lane := b.seq % lanes
 		turn.L.Lock()
 		for done[lane] != b.seq/lanes {
 			turn.Wait()
 		}
 		turn.L.Unlock()
-		defer func() {
-			turn.L.Lock()
-			done[lane]++
-			turn.L.Unlock()
-			turn.Broadcast()
-		}()
-		visit(lane, b)
+		if failed[lane] == nil {
+			failed[lane] = contained(func() error { visit(lane, b); return nil })
+		}
+		turn.L.Lock()
+		done[lane]++
+		turn.L.Unlock()
+		turn.Broadcast()
 	})
+	return covered, cmp.Or(err, cmp.Or(failed...))
 }
 
 // Texts visits the redacted lines that may lie in the window, many at a time. Text is valid only during the visit.

@@ -35,7 +35,7 @@ func (s *Summariser) Entry(e linux.JournalEntry) {
 	if stated := stamp.FromPriority(e.Priority); stated != stamp.Info {
 		h.Level = max(h.Level, stated)
 	}
-	r := l.start(first, &h)
+	r := l.start(j.parser, first, &h)
 	r.Origin = JournalOrigin
 	if !r.Path && e.Program != "" {
 		r.Label = []byte(e.Program)

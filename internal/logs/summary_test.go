@@ -108,6 +108,19 @@ func TestSummaryOfRequests(t *testing.T) {
 		"error 12 502 GET /v1/orders/<*>", "warning 12 400 (not a request for a path)", "info 12 200 GET /v1/orders/<*>", "info 12 200 POST /")
 }
 
+func TestSummarySeesIntoDockerFiles(t *testing.T) {
+	var text strings.Builder
+	for i := range 3 {
+		for _, line := range []string{
+			`{"level":"error","msg":"order %d lost","err":"no rows"}`, `{"level":"error","msg":"cart %d is \"stale\""}`, `level=warn msg="pool %d busy" db=a`,
+		} {
+			fmt.Fprintf(&text, `{"log":%q,"stream":"stdout","time":"2027-01-02T10:00:00Z"}`+"\n", fmt.Sprintf(line, i)+"\n")
+		}
+	}
+	wantPatterns(t, summariseText(t, text.String(), SummaryQuery{}),
+		`error 3 cart <*> is \"stale\"`, "error 3 order <*> lost: no rows", "warning 3 pool <*> busy")
+}
+
 func TestSummaryMarksTrends(t *testing.T) {
 	var text strings.Builder
 	for minute := range 120 {

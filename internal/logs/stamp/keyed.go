@@ -51,7 +51,8 @@ func (p *Parser) json(h *Head, b []byte, i int, wrapped bool) bool {
 	r.finish(h)
 	if docker {
 		b = bytes.TrimSuffix(bytes.TrimSuffix(b[:h.Message.To], []byte(`\n`)), []byte(`\r`))
-		p.unwrap(h, b, min(h.Message.From, len(b)))
+		h.Escaped = Span{min(h.Message.From, len(b)), len(b)}
+		p.unwrap(h, b, h.Escaped.From)
 	}
 	return true
 }

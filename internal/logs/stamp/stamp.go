@@ -43,6 +43,8 @@ type Head struct {
 	Message Span
 	// Detail is the error field of a JSON or logfmt line.
 	Detail Span
+	// Escaped is a program's own line inside Docker's JSON string. Its structure shows fully only once it is unescaped.
+	Escaped Span
 }
 
 // Continues reports whether the line belongs to the one before.

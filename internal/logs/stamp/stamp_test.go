@@ -197,7 +197,7 @@ func FuzzParse(f *testing.F) {
 		for n := max(0, len(whole)-200); n <= len(whole); n++ {
 			line := whole[:n:n]
 			for _, h := range []Head{p.Parse(line), p.ParseMessage(line)} {
-				for _, s := range []Span{h.Program, h.Message, h.Detail} {
+				for _, s := range []Span{h.Program, h.Message, h.Detail, h.Escaped} {
 					if s.From < 0 || s.From > s.To || s.To > n {
 						t.Fatalf("%q: span %v", line, s)
 					}
