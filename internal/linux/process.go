@@ -26,7 +26,7 @@ type Process struct {
 // Unit names the innermost unit that holds a described process.
 func (p *Process) Unit() string {
 	system, user := p.Cgroups.Units()
-	if user != "" {
+	if user != "" && user != "init.scope" {
 		return user
 	}
 	return system

@@ -38,10 +38,20 @@ func ParseUnitList(data []byte) []UnitSummary {
 			break // the legend follows
 		}
 		if n == len(f) && strings.Contains(f[0], ".") {
-			units = append(units, UnitSummary{f[0], f[1], f[2], f[3], strings.TrimSpace(line[min(column, len(line)):])})
+			units = append(units, UnitSummary{f[0], f[1], f[2], f[3], description(line[min(column, len(line)):])})
 		}
 	}
 	return units
+}
+
+// description keeps only the program where systemd-run has described a unit by its command line,
+// which a profile without text must not show.
+func description(text string) string {
+	text = strings.TrimSpace(text)
+	if command := strings.TrimPrefix(text, "[systemd-run] "); strings.HasPrefix(command, "/") {
+		text, _, _ = strings.Cut(command, " ")
+	}
+	return text
 }
 
 // ParseUnitFiles reads systemctl list-unit-files --no-legend: each unit's state, such as enabled or masked.

@@ -54,7 +54,7 @@ func (p Properties) Unit(zone *time.Location) Unit {
 	}
 	count := func(name string) int { return int(number(p.Text(name))) }
 	u := Unit{
-		UnitSummary: UnitSummary{p.Text("Id"), p.Text("LoadState"), p.Text("ActiveState"), p.Text("SubState"), p.Text("Description")},
+		UnitSummary: UnitSummary{p.Text("Id"), p.Text("LoadState"), p.Text("ActiveState"), p.Text("SubState"), description(p.Text("Description"))},
 		Result:      p.Text("Result"), FileState: p.Text("UnitFileState"), File: p.Text("FragmentPath"),
 		DropIns: p.List("DropInPaths"), NeedsReload: p.Text("NeedDaemonReload") == "yes",
 		ConditionFailed: p.Text("ConditionResult") == "no" && !p.Time("ConditionTimestamp", zone).IsZero(),

@@ -9,6 +9,12 @@ import "github.com/auscult/auscult/internal/tool"
 func All() []*tool.Tool {
 	return []*tool.Tool{
 		diagnoseHost,
+		systemInfo,
+		processList,
+		serviceList,
+		serviceStatus,
+		socketList,
+		diskUsage,
 		fileRead,
 		logSearch,
 		logSummary,

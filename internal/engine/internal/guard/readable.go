@@ -25,7 +25,7 @@ func readable() []string {
 		"/sys/kernel/security/lsm", "/sys/fs/selinux/enforce", "/sys/module/apparmor/parameters/enabled",
 
 		"/etc/os-release", "/usr/lib/os-release", "/etc/passwd", "/etc/group", "/etc/fstab", "/etc/hostname", "/etc/hosts",
-		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container",
+		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container", "/run/.containerenv", "/.dockerenv",
 	}
 }
 

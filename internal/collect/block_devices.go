@@ -1,0 +1,76 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+)
+
+// BlockDevices lists the devices that have a size, in the order of their names, from /sys alone: none is opened.
+func BlockDevices(ctx context.Context, h host.Host) ([]linux.BlockDevice, error) {
+	const class = "/sys/class/block/"
+	var (
+		files Files
+		links []host.Match
+	)
+	err := Together(func() (err error) {
+		files, err = Read(ctx, h, class+"*/dev", class+"*/size", class+"*/ro",
+			class+"*/device/model", class+"*/dm/name", class+"*/dm/uuid", class+"*/md/level")
+		return err
+	}, func() (err error) {
+		links, err = h.Glob(ctx, class+"*/slaves/*", "/sys/block/*/*/partition")
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	parents, partition := map[string][]string{}, map[string]bool{}
+	for _, link := range links {
+		switch part := strings.Split(link.Path, "/"); {
+		case link.Err != nil:
+		case len(part) == 7:
+			parents[part[4]] = append(parents[part[4]], part[6])
+		case len(part) == 6:
+			parents[part[4]], partition[part[4]] = []string{part[3]}, true
+		}
+	}
+	var devices []linux.BlockDevice
+	for name, f := range files {
+		dir, base := path.Split(name)
+		if sectors, _ := linux.ParseNumber(f.Data); base == "size" && sectors > 0 {
+			d := linux.BlockDevice{
+				Name: path.Base(dir), Label: files.Text(dir + "dm/name"), Number: files.Text(dir + "dev"),
+				Model: files.Text(dir + "device/model"), Size: sectors * linux.SectorSize,
+				ReadOnly: files.Text(dir+"ro") == "1",
+			}
+			d.Parents, d.Kind = parents[d.Name], deviceKind(d, files.Text(dir+"dm/uuid"), files.Text(dir+"md/level"), partition[d.Name])
+			devices = append(devices, d)
+		}
+	}
+	slices.SortFunc(devices, func(a, b linux.BlockDevice) int {
+		return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name))
+	})
+	return devices, nil
+}
+
+// deviceKind follows lsblk, which takes a mapped device's kind from the start of its UUID.
+func deviceKind(d linux.BlockDevice, uuid, raidLevel string, partition bool) string {
+	switch owner, _, owned := strings.Cut(uuid, "-"); {
+	case partition || strings.HasPrefix(uuid, "part"):
+		return "part"
+	case owned:
+		return strings.ToLower(owner)
+	case d.Label != "":
+		return "dm"
+	case strings.HasPrefix(d.Name, "loop"):
+		return "loop"
+	case strings.HasPrefix(d.Name, "sr"):
+		return "rom"
+	}
+	return cmp.Or(raidLevel, "disk")
+}
