@@ -15,10 +15,12 @@ func All() []*tool.Tool {
 		serviceStatus,
 		socketList,
 		diskUsage,
+		networkInfo,
 		fileRead,
 		logSearch,
 		logSummary,
 		timeline,
+		packageList,
 		hostList,
 		serverStatus,
 	}

@@ -26,6 +26,10 @@ func readable() []string {
 
 		"/etc/os-release", "/usr/lib/os-release", "/etc/passwd", "/etc/group", "/etc/fstab", "/etc/hostname", "/etc/hosts",
 		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container", "/run/.containerenv", "/.dockerenv",
+		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container",
+
+		"/run/systemd/resolve/resolv.conf", "/lib/modules/*/modules.builtin", "/var/lib/dpkg/status", "/var/lib/dpkg/updates/*",
+		"/lib/apk/db/installed",
 	}
 }
 

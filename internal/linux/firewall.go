@@ -1,0 +1,135 @@
+package linux
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Firewall is the rules that the kernel holds, whichever program put them there.
+type Firewall struct {
+	Chains []Chain
+	Sets   []FirewallSet
+}
+
+// The ways in which rules are kept.
+const (
+	NFTables       = "nftables"
+	IPTablesNFT    = "iptables-nft"
+	IPTablesLegacy = "iptables-legacy"
+)
+
+// Chain is a list of rules.
+type Chain struct {
+	Backend string
+	// Family is ip, ip6 or inet (both), or arp, bridge or netdev.
+	Family, Table, Name string
+	// Hook (input, forward, output, prerouting, postrouting) and Policy (accept, drop) are empty for a chain
+	// that only jumps lead to. Filters tells it from a chain that translates addresses or marks packets.
+	Hook, Policy string
+	Filters      bool
+	// PolicyPackets met the policy. Only iptables counts them.
+	PolicyPackets *int64
+	Rules         []Rule
+}
+
+// Rule is one firewall rule.
+type Rule struct {
+	// Text is the rule in its backend's words, without its counter.
+	Text string
+	// Verdict is accept, drop, reject, return, jump or goto (to the chain Target), or empty for any other.
+	Verdict, Target string
+	// Packets is nil for a rule that counts none.
+	Packets *int64
+	// Protocols and destination Ports narrow the rule; where empty, it takes all.
+	Protocols []string
+	Ports     []PortRange
+	// Conditions are its other matches, in its backend's words. One that only new connections meet is left out.
+	Conditions []string
+}
+
+// PortRange includes both of its ends.
+type PortRange struct{ From, To uint16 }
+
+// FirewallSet is a named set or map of nftables.
+type FirewallSet struct {
+	Family, Table, Name string
+	Elements            []string
+}
+
+// Takes reports whether the rule applies to a port, given that its Conditions hold.
+func (r Rule) Takes(protocol string, port uint16) bool {
+	return (len(r.Protocols) == 0 || slices.Contains(r.Protocols, protocol)) &&
+		(len(r.Ports) == 0 || slices.ContainsFunc(r.Ports, func(p PortRange) bool { return p.From <= port && port <= p.To }))
+}
+
+// Manager names the front end that wrote the rules, firewalld or ufw, or is empty. Asking those
+// programs themselves would start a daemon or load modules.
+func (f Firewall) Manager() string {
+	for _, c := range f.Chains {
+		switch {
+		case c.Table == "firewalld" || c.Name == "INPUT_ZONES":
+			return "firewalld"
+		case c.Name == "ufw-user-input": // the others stay behind when ufw is disabled
+			return "ufw"
+		}
+	}
+	return ""
+}
+
+// ChainID tells chains apart.
+type ChainID struct{ Backend, Family, Table, Name string }
+
+// Beside is the id of another chain in the same table.
+func (c Chain) Beside(name string) ChainID { return ChainID{c.Backend, c.Family, c.Table, name} }
+
+// ByID indexes the chains, to follow jumps.
+func (f Firewall) ByID() map[ChainID]*Chain {
+	index := make(map[ChainID]*Chain, len(f.Chains))
+	for i, c := range f.Chains {
+		index[c.Beside(c.Name)] = &f.Chains[i]
+	}
+	return index
+}
+
+// parsePorts reads ports and ranges. It fails on anything else, such as a service's name.
+func parsePorts(items []string, dash string) ([]PortRange, bool) {
+	var ports []PortRange
+	for _, item := range items {
+		first, last, isRange := strings.Cut(item, dash)
+		if !isRange {
+			last = first
+		}
+		from, err := strconv.ParseUint(first, 10, 16)
+		to, err2 := strconv.ParseUint(last, 10, 16)
+		if err != nil || err2 != nil {
+			return nil, false
+		}
+		ports = append(ports, PortRange{uint16(from), uint16(to)})
+	}
+	return ports, len(ports) > 0
+}
+
+// ruleWords splits a rule at spaces, but for those in quotes or braces.
+func ruleWords(s string) []string {
+	var words []string
+	start, depth, quoted := 0, 0, false
+	for i := 0; i <= len(s); i++ {
+		switch {
+		case i == len(s) || s[i] == ' ' && depth <= 0 && !quoted:
+			if i > start {
+				words = append(words, s[start:i])
+			}
+			start = i + 1
+		case s[i] == '\\' && quoted && i+1 < len(s):
+			i++
+		case s[i] == '"':
+			quoted = !quoted
+		case s[i] == '{' && !quoted:
+			depth++
+		case s[i] == '}' && !quoted:
+			depth--
+		}
+	}
+	return words
+}

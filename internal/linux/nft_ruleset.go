@@ -1,0 +1,159 @@
+package linux
+
+import (
+	"slices"
+	"strings"
+)
+
+// ParseNFTRuleset reads "nft list ruleset". Its text, unlike its JSON, is what operators write and recognise.
+// nft indents by nesting, and lists a table's sets and counters before its chains.
+func ParseNFTRuleset(data []byte) Firewall {
+	var p nftParser
+	for line := range strings.Lines(string(data)) {
+		text := strings.TrimSpace(line)
+		switch depth := len(line) - len(strings.TrimLeft(line, "\t")); {
+		case text == "":
+		case depth == 0:
+			var f [3]string
+			if splitInto(f[:], text); f[0] == "table" {
+				p.family, p.table, p.ports, p.counters = f[1], f[2], map[string][]PortRange{}, Counters{}
+			}
+		case p.table == "":
+		case depth == 1:
+			p.object(text)
+		case p.kind == "chain":
+			p.statement(text)
+		case p.kind == "counter" && strings.HasPrefix(text, "packets "):
+			p.counters[p.name] = number(strings.Fields(text)[1])
+		case (p.kind == "set" || p.kind == "map") && (depth > 2 || strings.HasPrefix(text, "elements = ")):
+			set := &p.Sets[len(p.Sets)-1]
+			set.Elements = append(set.Elements, nftItems(strings.TrimPrefix(text, "elements = "))...)
+		}
+	}
+	return p.Firewall
+}
+
+type nftParser struct {
+	Firewall
+	family, table string
+	// kind and name are those of the object being read.
+	kind, name string
+	ports      map[string][]PortRange
+	counters   Counters
+	// inline is the start of a rule that holds a chain of its own, and open how deeply that nests.
+	inline []string
+	open   int
+}
+
+func (p *nftParser) object(text string) {
+	if p.kind == "set" {
+		p.ports["@"+p.name], _ = parsePorts(p.Sets[len(p.Sets)-1].Elements, "-")
+	}
+	var f [2]string
+	splitInto(f[:], text)
+	switch p.kind, p.name, p.inline, p.open = f[0], f[1], nil, 0; p.kind {
+	case "chain":
+		p.Chains = append(p.Chains, Chain{Backend: NFTables, Family: p.family, Table: p.table, Name: p.name})
+	case "set", "map":
+		p.Sets = append(p.Sets, FirewallSet{Family: p.family, Table: p.table, Name: p.name})
+	}
+}
+
+func (p *nftParser) statement(text string) {
+	if strings.HasSuffix(text, " {") {
+		p.open++
+	} else if p.open > 0 && text[0] == '}' {
+		p.open--
+	}
+	if p.open > 0 || p.inline != nil {
+		if p.inline = append(p.inline, text); p.open > 0 {
+			return
+		}
+		text, p.inline = strings.ReplaceAll(strings.Join(p.inline, "; "), "{;", "{"), nil
+	}
+	chain := &p.Chains[len(p.Chains)-1]
+	switch words := ruleWords(text); {
+	case len(words) == 0 || words[0] == "comment":
+	case words[0] == "type":
+		chain.Hook, chain.Filters = wordAfter(words, "hook"), wordAfter(words, "type") == "filter"
+		chain.Policy = strings.TrimSuffix(wordAfter(words, "policy"), ";")
+	default:
+		chain.Rules = append(chain.Rules, p.rule(words))
+	}
+}
+
+func (p *nftParser) rule(words []string) Rule {
+	var r Rule
+	if i := slices.Index(words, "counter"); i >= 0 && i+4 < len(words) && words[i+1] == "packets" {
+		r.Packets, words = new(number(words[i+2])), slices.Delete(words, i, i+5)
+	} else if i >= 0 {
+		if n, ok := p.counters[strings.Trim(wordAfter(words[i:], "name"), `"`)]; ok {
+			r.Packets = &n
+		}
+	}
+	if r.Text = strings.Join(words, " "); r.Text == "" {
+		r.Text = "counter"
+	}
+	var other []string
+	for len(words) > 0 {
+		n := p.clause(&r, words)
+		if n == 0 {
+			other, n = append(other, words[0]), 1
+		}
+		words = words[min(n, len(words)):]
+	}
+	if other != nil {
+		r.Conditions = []string{strings.Join(other, " ")}
+	}
+	return r
+}
+
+// clause takes in the clause that words start with and returns its length, or 0 if it is some other condition.
+func (p *nftParser) clause(r *Rule, words []string) int {
+	var w [3]string
+	copy(w[:], words)
+	switch {
+	case w[0] == "accept" || w[0] == "drop" || w[0] == "reject" || w[0] == "return":
+		r.Verdict = w[0]
+		return len(words)
+	case w[0] == "jump" || w[0] == "goto":
+		r.Verdict, r.Target = w[0], w[1]
+		return len(words)
+	case w[0] == "comment":
+		return len(words)
+	case w[0] == "log":
+		n := 1
+		for n < len(words) && slices.Contains([]string{"prefix", "level", "flags", "group", "snaplen", "queue-threshold"}, words[n]) {
+			n += 2
+		}
+		return n
+	case w[0] == "counter" && w[1] == "name", w[0] == "ct" && w[1] == "state" && slices.Contains(nftItems(w[2]), "new") && !strings.Contains(w[2], ":"):
+		return 3
+	case w[1] == "dport":
+		ports, ok := parsePorts(nftItems(w[2]), "-")
+		if !ok {
+			ports = p.ports[w[2]]
+		}
+		if w[0] != "th" {
+			r.Protocols = []string{w[0]}
+		}
+		if r.Ports = ports; ports != nil {
+			return 3
+		}
+	case slices.Contains([]string{"meta l4proto", "ip protocol", "ip6 nexthdr"}, w[0]+" "+w[1]) && w[2] != "!=" && w[2] != "vmap" && !strings.HasPrefix(w[2], "@"):
+		r.Protocols = nftItems(w[2])
+		return 3
+	}
+	return 0
+}
+
+// nftItems splits "{ a, b }", "a,b" or "a".
+func nftItems(s string) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Trim(s, "{} "), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,135 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/auscult/auscult/internal/collect"
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// firewallRules is the firewall section of network_info.
+type firewallRules struct {
+	Manager string `json:"manager,omitempty"`
+	// Drops are the chains that drop whatever no rule accepts.
+	Drops []string `json:"default_drop"`
+	// Idle counts the jumps to empty chains that are left out.
+	Idle int `json:"jumps_to_empty_chains,omitempty"`
+	tool.Table[ruleRow]
+	Sets []setRow `json:"sets,omitempty"`
+}
+
+type ruleRow struct {
+	Backend string `json:"backend"`
+	// Chain is the family, the table and the chain's name.
+	Chain    string `json:"chain"`
+	Hook     string `json:"hook,omitempty"`
+	Policy   string `json:"policy,omitempty"`
+	Position int    `json:"position"`
+	Packets  *int64 `json:"packets"`
+	Rule     string `json:"rule"`
+}
+
+type setRow struct {
+	Name     string   `json:"name"`
+	Size     int      `json:"size"`
+	Elements []string `json:"elements"`
+}
+
+func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) error {
+	f, err := collect.Firewall(ctx, h)
+	if err != nil {
+		return err
+	}
+	shown := &firewallRules{Manager: f.Manager()}
+	slices.SortStableFunc(f.Chains, func(a, b linux.Chain) int { return chainRank(a) - chainRank(b) })
+	chains := f.ByID()
+	port, notPort := strconv.ParseUint(string(q.Match), 10, 16)
+	var rows []ruleRow
+	for _, c := range f.Chains {
+		name := c.Family + " " + c.Table + " " + c.Name
+		if c.Policy == "drop" && c.PolicyPackets != nil {
+			shown.Drops = append(shown.Drops, fmt.Sprintf("%s (%s)", name, measure.Count(int(*c.PolicyPackets), "packet", "packets")))
+		} else if c.Policy == "drop" {
+			shown.Drops = append(shown.Drops, name)
+		}
+		for i, r := range c.Rules {
+			namesPort := notPort == nil && slices.ContainsFunc(r.Ports, func(p linux.PortRange) bool { return p.From <= uint16(port) && uint16(port) <= p.To })
+			if target := chains[c.Beside(r.Target)]; r.Verdict == "jump" && target != nil && len(target.Rules) == 0 {
+				shown.Idle++
+			} else if namesPort || q.Match.In(name+" "+r.Text) {
+				rows = append(rows, ruleRow{c.Backend, name, c.Hook, c.Policy, i + 1, r.Packets, r.Text})
+			}
+		}
+	}
+	if shown.Table, err = tool.Paginate(rows, q.Page); err != nil {
+		return err
+	}
+	for _, s := range f.Sets {
+		elements := slices.DeleteFunc(slices.Clone(s.Elements), func(e string) bool { return !q.Match.In(e) })
+		if len(elements) == 0 && slices.ContainsFunc(shown.Rows, func(r ruleRow) bool { return slices.Contains(strings.Fields(r.Rule), "@"+s.Name) }) {
+			elements = s.Elements
+		}
+		if len(elements) > 0 || q.Match == "" {
+			shown.Sets = append(shown.Sets, setRow{s.Family + " " + s.Table + " @" + s.Name, len(s.Elements), abridged(elements, 8)})
+		}
+	}
+	n.Firewall = shown
+	return nil
+}
+
+// chainRank puts first what the operator told ufw or firewalld, which their own rules would bury, and then
+// the chains that filter what comes in.
+func chainRank(c linux.Chain) int {
+	name, zoned := strings.CutPrefix(c.Name, "filter_IN_")
+	switch {
+	case strings.HasSuffix(c.Name, "-user-input"), strings.HasSuffix(c.Name, "-user-output"), strings.HasSuffix(c.Name, "-user-forward"),
+		strings.HasSuffix(c.Name, "INPUT_ZONES"),
+		zoned && !strings.HasPrefix(name, "policy_") && (strings.HasSuffix(name, "_allow") || strings.HasSuffix(name, "_deny")):
+		return 0
+	case c.Hook == "input" && c.Filters:
+		return 1
+	case c.Table == "nat" || c.Table == "mangle" || c.Hook != "" && !c.Filters:
+		return 4
+	case c.Hook != "":
+		return 2
+	}
+	return 3
+}
+
+// lay returns the headline.
+func (f *firewallRules) lay(p tool.Printer) string {
+	if f.Manager != "" {
+		p.Line("managed by", f.Manager)
+	}
+	p.Line("default drop", cmp.Or(strings.Join(f.Drops, ", "), "in no chain"))
+	if f.Idle > 0 {
+		p.Line("left out", measure.Count(f.Idle, "jump to an empty chain", "jumps to empty chains"))
+	}
+	for i, r := range f.Rows {
+		if i == 0 || r.Chain != f.Rows[i-1].Chain || r.Backend != f.Rows[i-1].Backend {
+			title := r.Chain
+			if r.Hook != "" {
+				title += ": hook " + r.Hook + ", policy " + r.Policy
+			}
+			p.Section(tool.Plain, "chain", title, r.Backend)
+		}
+		text := r.Rule
+		if r.Packets != nil {
+			text += "  (" + measure.Count(int(*r.Packets), "packet", "packets") + ")"
+		}
+		p.Line(strconv.Itoa(r.Position), text)
+	}
+	if len(f.Sets) > 0 {
+		p.Section(tool.Plain, "sets", "", "")
+		p.Fields(f.Sets)
+	}
+	return measure.Count(f.Total, "firewall rule", "firewall rules")
+}
