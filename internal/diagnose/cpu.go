@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
 )
 
 func cpuRules() []Rule {
@@ -30,7 +31,9 @@ func (f *Facts) hogs() (all []*hog) {
 	const mostWatched = 8
 	var busy []*linux.Process
 	for _, p := range f.processes() {
-		if p.CPU >= f.Thresholds.CPUPercent/2 || p.CPU > 0 && p.State == 'R' {
+		lifelong := float64(measure.Share(time.Duration(p.Ticks)*linux.Tick, f.Now.Sub(p.Started)+time.Second))
+		// systemd is busy answering us.
+		if p.CPU >= f.Thresholds.CPUPercent || p.PID != 1 && p.State == 'R' && max(p.CPU/2, lifelong) >= 5 {
 			busy = append(busy, p)
 		}
 	}

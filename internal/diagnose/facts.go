@@ -5,6 +5,7 @@ import (
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
 )
 
 // Fact gives a value, or false while it is unknown: not fetched yet, or out of reach. Once known, it
@@ -21,6 +22,9 @@ type Focus struct {
 	Since, Until time.Time
 }
 
+// past reports whether the caller asks about a period.
+func (f Focus) past() bool { return !f.Since.IsZero() || !f.Until.IsZero() }
+
 // Facts is all that rules know of a host.
 type Facts struct {
 	Focus
@@ -34,7 +38,9 @@ type Facts struct {
 	Sockets     Fact[[]linux.Socket] // TCP and UDP, without owners
 	Mounts      Fact[[]linux.Mount]
 	UnitList    Fact[[]linux.UnitSummary]
-	Deleted     Fact[[]linux.DeletedFile]
+	// Filling is how fast each file system filled while Activity was sampled, by mount point.
+	Filling Fact[map[string]measure.Rate]
+	Deleted Fact[[]linux.DeletedFile]
 
 	Space        Lookup[string, linux.FileSystem] // by mount point
 	Fill         Lookup[string, linux.Fill]
@@ -50,6 +56,15 @@ type Facts struct {
 	Trend Lookup[string, []Change]
 	// Text is the first lines of a file, redacted. Where policy keeps them back, it is known and empty.
 	Text Lookup[string, []string]
+	// Tail is the last lines of a log, and Errors its warnings and worse between Since and Until; oldest first.
+	Tail, Errors Lookup[string, []Line]
+	// SlowTrend is two Changes in a row of one file, for what grows slowly.
+	SlowTrend Lookup[string, []Change]
+	// Growth is how fast a file grows. Like Trend, it is for leads.
+	Growth Lookup[string, measure.Rate]
+	// List is the matches of a glob, links not followed. Tree is the files a few levels below a directory.
+	List, Tree Lookup[string, []host.Info]
+	Probe      Lookup[host.Probe, host.Probed]
 	// Stat follows links. A path that does not exist is known, and has an Err.
 	Stat Lookup[string, host.Info]
 
@@ -103,6 +118,7 @@ type Excerpt struct {
 type memos struct {
 	units     memo[[]linux.Unit]
 	troubles  memo[[]*Trouble]
+	logFiles  memo[[]host.Info]
 	recent    memo[[]Line]
 	listeners memo[[]linux.Socket]
 }

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -79,49 +78,5 @@ func pathsIn(text, dir string) []string {
 	return found
 }
 
-// ports lists the numbers that the line gives as ports: host:80, port 80, port=80 or ('host', 80).
-func (l Line) ports() []int {
-	var found []int
-	text := strings.ToLower(l.Text)
-	for at, port := range numbersIn(text) {
-		before := text[:at]
-		word := before[strings.LastIndexAny(before, " \t\"'(=")+1:]
-		address, colon := strings.CutSuffix(word, ":")
-		// A time of day and a place in a source file have colons too.
-		isAddress := colon && !isSourceFile(address) &&
-			(strings.Trim(address, ":") == "" || strings.Count(address, ".") == 3 || strings.Trim(address, "0123456789:-/t[") != "")
-		named := strings.HasSuffix(strings.TrimRight(before, " :=\"'"), "port") || strings.HasSuffix(before, "', ")
-		if (isAddress || named) && !slices.Contains(found, port) {
-			found = append(found, port)
-		}
-	}
-	return found
-}
-
-func isSourceFile(name string) bool {
-	switch path.Ext(name) {
-	case ".go", ".py", ".java", ".js", ".c", ".cc", ".cpp", ".rb", ".rs", ".php", ".conf", ".sh":
-		return true
-	}
-	return false
-}
-
-// numbersIn yields the offset and value of each number that stands alone and could be a port.
-func numbersIn(text string) func(yield func(at, n int) bool) {
-	digit := func(i int) bool { return i >= 0 && i < len(text) && text[i] >= '0' && text[i] <= '9' }
-	return func(yield func(at, n int) bool) {
-		for i := 0; i < len(text); i++ {
-			start := i
-			for digit(i) {
-				i++
-			}
-			dotted := start > 0 && text[start-1] == '.' || i < len(text) && text[i] == '.' && digit(i+1)
-			if i == start || dotted || text[start] == '0' {
-				continue
-			}
-			if n, err := strconv.ParseUint(text[start:i], 10, 16); err == nil && !yield(start, int(n)) {
-				return
-			}
-		}
-	}
-}
+// ports lists the numbers that the line gives as ports.
+func (l Line) ports() []int { return linux.PortsIn(l.Text) }

@@ -77,7 +77,7 @@ func (f *Facts) portsOf(t *Trouble) (ports []int) {
 		texts = append(texts, c.Line)
 	}
 	for _, text := range texts {
-		for _, n := range numbersIn(text) {
+		for _, n := range linux.PortNumbers(text) {
 			if n >= 80 {
 				ports = append(ports, n)
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
 // recently is how long an error in a log counts as present.
@@ -48,23 +49,55 @@ func (f *Facts) units() []linux.Unit {
 	})
 }
 
+// period is what the caller asked about, or else the last while.
+func (f *Facts) period(while time.Duration) (since, until time.Time) {
+	switch {
+	case !f.Since.IsZero():
+		return f.Since, f.Until
+	case f.past():
+		return f.Until.Add(-time.Hour), f.Until
+	}
+	return f.Now.Add(-while), time.Time{}
+}
+
+// during reports whether a moment lies in a period that the caller asked about.
+func (f *Facts) during(t time.Time) bool {
+	since, until := f.period(0)
+	return f.past() && !t.Before(since.Truncate(time.Second)) && (until.IsZero() || !t.After(until))
+}
+
+func (f *Facts) excerpt(e Excerpt, while time.Duration) []Line {
+	e.Since, e.Until = f.period(while)
+	lines, _ := f.Journal(e)
+	return lines
+}
+
 // managerLines is what systemd has lately said went wrong.
 func (f *Facts) managerLines() []Line {
-	lines, _ := f.Journal(Excerpt{Match: "_PID=1", Priority: "warning", Since: f.Now.Add(-24 * time.Hour), Limit: 300})
-	return lines
+	return f.excerpt(Excerpt{Match: "_PID=1", Priority: "warning", Limit: 300}, 24*time.Hour)
 }
 
-// kernelLines is what the kernel has lately said went wrong.
+// kernelLines is what the kernel has lately said.
 func (f *Facts) kernelLines() []Line {
-	lines, _ := f.Journal(Excerpt{Match: "_TRANSPORT=kernel", Since: f.Now.Add(-time.Hour), Limit: 1000})
-	return lines
+	return f.excerpt(Excerpt{Match: "_TRANSPORT=kernel", Limit: 1000}, time.Hour)
 }
 
-// recentLines is what programs have just logged.
+func (f *Facts) journalLines() []Line {
+	if f.past() {
+		return f.excerpt(Excerpt{Limit: 10000}, 0)
+	}
+	return f.excerpt(Excerpt{Limit: 600}, recently)
+}
+
+// recentLines is what programs have just logged, to the journal and then to their own files.
 func (f *Facts) recentLines() []Line {
 	return f.memos.recent.get(f, func() []Line {
-		lines, _ := f.Journal(Excerpt{Since: f.Now.Add(-recently), Limit: 600})
-		return lines
+		lines := f.journalLines()
+		if f.Focus.Unit != "" { // others may have crowded its lines out
+			own := f.excerpt(Excerpt{Unit: f.Focus.Unit, Limit: 300}, time.Hour)
+			lines = append(slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Unit == f.Focus.Unit }), own...)
+		}
+		return slices.Concat(lines, f.fileLines())
 	})
 }
 
@@ -79,7 +112,8 @@ func (f *Facts) complaints(known []*Trouble) (all []*Trouble) {
 		if !isService {
 			name = cmp.Or(l.Program, l.Source)
 		}
-		if l.Errno == noErrno || l.fromManager() || l.Program == "kernel" {
+		asked := f.past() || name == f.Focus.Unit
+		if l.Errno == noErrno && (!asked || l.Level < stamp.Error) || l.fromManager() || l.Program == "kernel" {
 			continue
 		}
 		t := byName[name]
@@ -92,7 +126,7 @@ func (f *Facts) complaints(known []*Trouble) (all []*Trouble) {
 			t.Name, byName[name], all = name, t, append(all, t)
 		}
 		// What an earlier run of a service said is over.
-		if t != nil && t.Plight == complaining && (l.Invocation == "" || t.Active != "active" || l.Invocation == t.Invocation) {
+		if t != nil && t.Plight == complaining && (f.past() || t.Active != "active" || !l.Time.Before(t.Started) && cmp.Or(l.Invocation, t.Invocation) == t.Invocation) {
 			t.Lines, t.At = append(t.Lines, l), l.Time
 		}
 	}

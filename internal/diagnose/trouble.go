@@ -20,6 +20,8 @@ const (
 	failed Plight = iota
 	// looping fails and is restarted, over and over.
 	looping
+	// past failed in the period asked about, and has been started or reset since.
+	past
 	// complaining runs, but logs errors. That alone is no finding: a rule must confirm it from the host's state.
 	complaining
 )
@@ -60,13 +62,54 @@ func (f *Facts) findTroubles() (all []*Trouble) {
 		}
 		all = append(all, t)
 	}
+	all = append(all, f.pastFailures(all)...)
 	slices.SortStableFunc(all, func(a, b *Trouble) int { return b.At.Compare(a.At) })
 	for _, t := range all[:min(len(all), mostTroubles)] {
-		lines, _ := f.Journal(Excerpt{Unit: t.Name, Limit: 150})
-		t.takeFailedRun(lines)
-		t.Settings, _ = f.UnitSettings(t.Name)
+		excerpt := Excerpt{Unit: t.Name, Limit: 150}
+		if t.Plight == past {
+			excerpt.Until = t.At
+		}
+		if f.settled(func() {
+			lines, _ := f.Journal(excerpt)
+			t.takeFailedRun(lines)
+			t.Settings, _ = f.UnitSettings(t.Name)
+			f.unitText(t.Unit)
+		}) {
+			t.Lines = slices.Concat(t.Lines, f.strays(t), f.ownLogs(t))
+		}
 	}
 	return append(all, f.complaints(all)...)
+}
+
+// pastFailures lists the units that failed in the period asked about, each at its first failure.
+func (f *Facts) pastFailures(present []*Trouble) (all []*Trouble) {
+	if !f.past() {
+		return nil
+	}
+	for _, l := range f.managerLines() {
+		same := func(t *Trouble) bool { return t.Name == l.Unit }
+		if l.Fields["UNIT_RESULT"] == "" || slices.ContainsFunc(all, same) {
+			continue
+		}
+		u, _ := f.Unit(l.Unit)
+		u.Name, u.Result, u.Exit, u.Restarts = l.Unit, "", linux.Exit{}, 0
+		if i := slices.IndexFunc(present, same); i < 0 {
+			all = append(all, &Trouble{Unit: u, Plight: past, At: l.Time})
+		} else if !f.during(present[i].At) {
+			*present[i] = Trouble{Unit: u, Plight: past, At: l.Time}
+		}
+	}
+	return all
+}
+
+// strays are the lines under a unit's name from processes that ended before journald could tell whose they were.
+func (f *Facts) strays(t *Trouble) (all []Line) {
+	for _, l := range f.journalLines() {
+		if l.Unit == "" && l.Program == stem(t.Name) && t.At.Sub(l.Time).Abs() < 5*time.Second {
+			all = append(all, l)
+		}
+	}
+	return all
 }
 
 // loops tells a crash loop from a worker that ends well and is restarted, and from crashes long ago.

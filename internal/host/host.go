@@ -75,6 +75,8 @@ type Host interface {
 	Journal(ctx context.Context, q JournalQuery, visit func(linux.JournalEntry) bool) error
 	// Open gives the redacted lines of a file that policy lets the caller read. Close it.
 	Open(ctx context.Context, path string) (*logs.File, error)
+	// Probe learns a typed fact of a file, whether or not the caller may read it, unless the operator denies it.
+	Probe(ctx context.Context, p Probe) (Probed, error)
 	// Missed records something that could not be seen, which makes the answer partial.
 	// A permission error is worded as needing root; gaps with one cause fold into one.
 	Missed(what string, why error)

@@ -2,7 +2,6 @@ package inquiry
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -10,11 +9,15 @@ import (
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/status"
 )
 
-// trendWindow is how long a lead watches a counter.
-const trendWindow = time.Second
+// How long a lead watches a counter. The slow window spans a step of what grows once a second.
+const (
+	trendWindow = time.Second
+	slowWindow  = 1200 * time.Millisecond
+)
 
 // bind says where each fact comes from. Nothing is fetched until a rule asks.
 func (q *inquiry) bind() {
@@ -22,6 +25,7 @@ func (q *inquiry) bind() {
 	q.bindProcesses()
 	q.bindUnits()
 	q.bindStorage()
+	q.bindFiles()
 	q.bindLogs()
 }
 
@@ -60,6 +64,19 @@ func (q *inquiry) bindKernel() {
 				if file.Err == nil && host.MatchGlob(glob, path) {
 					trends[glob] = append(trends[glob], change(s, path))
 				}
+			}
+		}
+		return trends, nil
+	})
+	f.SlowTrend = batch(q, "rates", func(ctx context.Context, paths []string) (map[string][]diagnose.Change, error) {
+		trends := map[string][]diagnose.Change{}
+		for range 2 {
+			s, err := collect.Twice(ctx, h, slowWindow, paths...)
+			if err != nil {
+				return nil, err
+			}
+			for _, path := range paths {
+				trends[path] = append(trends[path], change(s, path))
 			}
 		}
 		return trends, nil
@@ -166,9 +183,46 @@ func (q *inquiry) bindStorage() {
 	})))
 	f.Deleted = func() ([]linux.DeletedFile, bool) { return deleted(struct{}{}) }
 
-	f.Stat = batch(q, "owners and modes", func(ctx context.Context, paths []string) (map[string]host.Info, error) {
-		paths = slices.DeleteFunc(slices.Clone(paths), host.IsGlob)
-		infos, err := h.Stat(ctx, host.Follow, paths...)
-		return keyed(paths, infos), err
+	f.Filling = q.filling()
+}
+
+// filling measures the file systems again once the processes have been sampled, which costs no wait of its own.
+func (q *inquiry) filling() diagnose.Fact[map[string]measure.Rate] {
+	var first atomic.Pointer[[]linux.FileSystem]
+	var measured time.Time
+	again := fact(q, "growth of file systems", func(ctx context.Context) (map[string]measure.Rate, error) {
+		var mounts []linux.Mount
+		for _, fs := range *first.Load() {
+			mounts = append(mounts, fs.Mount)
+		}
+		spaces, err := q.host.StatFS(ctx, mounts...)
+		rates, window := map[string]measure.Rate{}, max(time.Since(measured), collect.Window)
+		for i, s := range spaces {
+			if s.Err == nil {
+				rates[s.Path] = measure.Rate(float64((*first.Load())[i].Available-s.Available) / window.Seconds())
+			}
+		}
+		return rates, err
 	})
+	return func() (map[string]measure.Rate, bool) {
+		if first.Load() == nil {
+			mounts, ok := q.facts.Mounts()
+			var systems []linux.FileSystem
+			for _, m := range linux.Storage(mounts) {
+				fs, known := q.facts.Space(m.Path)
+				if ok = ok && known; fs.Size > 0 && !m.CanHang() {
+					systems = append(systems, fs)
+				}
+			}
+			if !ok {
+				return nil, false
+			}
+			measured = time.Now()
+			first.Store(&systems)
+		}
+		if _, ok := q.facts.Activity(); !ok {
+			return nil, false
+		}
+		return again()
+	}
 }

@@ -2,17 +2,23 @@ package inquiry
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs"
+	"github.com/auscult/auscult/internal/logs/match"
 	"github.com/auscult/auscult/internal/logs/stamp"
+	"github.com/auscult/auscult/internal/status"
 )
 
 func (q *inquiry) bindLogs() {
 	q.facts.Journal = single(q, "the system journal", q.journal)
-	q.facts.Text = single(q, "configuration files", q.text)
+	q.facts.Tail = safely(q, single(q, "log files", q.tail))
+	q.facts.Errors = safely(q, single(q, "log files", q.errors))
 }
 
 func (q *inquiry) journal(ctx context.Context, e diagnose.Excerpt) ([]diagnose.Line, error) {
@@ -33,17 +39,39 @@ func (q *inquiry) journal(ctx context.Context, e diagnose.Excerpt) ([]diagnose.L
 	return lines, err
 }
 
-// text only adds detail to a finding, so a file that cannot be read is no gap.
-func (q *inquiry) text(ctx context.Context, path string) (lines []string, _ error) {
-	const most = 1000
+func (q *inquiry) tail(ctx context.Context, path string) (lines []diagnose.Line, _ error) {
+	const most = 60
 	file, err := q.host.Open(ctx, path)
-	if err != nil {
-		return nil, ctx.Err()
+	if status.Of(err) == status.NotFound || errors.Is(err, host.ErrNotRegular) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	defer file.Close()
-	excerpt, _ := file.Read(ctx, 1, most)
+	excerpt, err := file.Read(ctx, -most, most)
+	parser, last := stamp.NewParser(file.Zone, file.Modified), time.Time{}
 	for _, l := range excerpt.Lines {
-		lines = append(lines, l.Text)
+		line := diagnose.FileLine(parser, path, l.Text, last)
+		lines, last = append(lines, line), line.Time
 	}
-	return lines, ctx.Err()
+	// In a log without times, only the last lines are known to be as new as the file.
+	for i := max(len(lines)-most/4, 0); i < len(lines) && last.IsZero(); i++ {
+		lines[i].Time = file.Modified
+	}
+	return lines, err
+}
+
+func (q *inquiry) errors(ctx context.Context, path string) (lines []diagnose.Line, _ error) {
+	everything, err := match.New(match.Query{})
+	if err != nil {
+		return nil, err
+	}
+	source := logs.Files{Logs: [][]string{{path}}, Directory: true, Open: q.host.Open, Missed: q.host.Missed}
+	window := logs.Window{Since: q.facts.Since, Until: q.facts.Until}
+	found, err := source.Search(ctx, logs.Query{Match: everything, Level: stamp.Warning, Window: window, Limit: 60})
+	parser := stamp.NewParser(q.facts.Self.Zone, q.facts.Now)
+	for _, hit := range slices.Backward(found.Hits) {
+		lines = append(lines, diagnose.FileLine(parser, path, hit.Text, hit.Time))
+	}
+	return lines, err
 }

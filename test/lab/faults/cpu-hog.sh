@@ -1,4 +1,4 @@
 # host: first
 # expect: cpu.hog indexer.service
-unit indexer 'ExecStart=/bin/sh -c "while :; do :; done"' Nice=5
+unit indexer 'ExecStart=/bin/sh -c "while :; do :; done"'
 start indexer
