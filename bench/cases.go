@@ -17,6 +17,7 @@ func allCases() []benchCase {
 		processCases(),
 		serviceCases(),
 		summaryCases(),
+		searchCases(),
 	)
 }
 

@@ -67,7 +67,7 @@ func (s *sieve) onto(ctx context.Context, found *pile) func(chunk) error {
 
 // candidateRegions covers each line that starts in the span and passes the filter.
 func (s *sieve) candidateRegions(ctx context.Context, span Span) (regions, error) {
-	if len(s.filter.Sets) == 0 {
+	if s.filter.PassesAll() {
 		return regions{span}, nil
 	}
 	var found regions
@@ -144,7 +144,7 @@ func (s *sieve) stream(ctx context.Context, upTo int64) ([]run, error) {
 // archive is damaged or too large, it is better read here, where the cause can be named.
 func (s *sieve) archiveRegions(ctx context.Context, upTo int64) (regions, bool) {
 	remote := s.file.remote(Span{0, s.file.Size})
-	if remote == nil || len(s.filter.Sets) == 0 || !s.file.codec.archive() {
+	if remote == nil || s.filter.PassesAll() || !s.file.codec.archive() {
 		return nil, false
 	}
 	var found regions

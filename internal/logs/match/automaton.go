@@ -74,13 +74,15 @@ func decode(text []byte) (rune, int) {
 		return -1, 0
 	case r == utf8.RuneError && size == 1:
 		return rune(text[0]), 1
-	case r == '\u212a' || r == '\u017f':
-		// These fold to k and s in Unicode, which a Filter does not follow.
+	case foldsToASCII(r):
 		return utf8.RuneError, size
 	default:
 		return r, size
 	}
 }
+
+// foldsToASCII is true of the Kelvin sign and the long s. A Filter does not follow that fold, so they match no letter.
+func foldsToASCII(r rune) bool { return r == '\u212a' || r == '\u017f' }
 
 func (a *automaton) reset() {
 	a.next, a.states = a.next[:0], a.states[:0]

@@ -11,13 +11,18 @@ import (
 	"github.com/auscult/auscult/internal/redact"
 )
 
-// Filter passes a line that holds a word of each set. Without sets it passes every line.
+// Filter passes a line that holds a word of each set. It may also ask for the shape of an expression.
 type Filter struct {
 	// Sets hold words of bytes: never empty, and without a NUL or a line break.
 	Sets [][]string
 	// Fold says that the words are in lower case and that ASCII letters match in either.
 	Fold bool
+
+	shape *syntax.Regexp
 }
+
+// PassesAll reports whether the filter asks for nothing.
+func (f Filter) PassesAll() bool { return len(f.Sets) == 0 && f.shape == nil }
 
 const (
 	maxSets  = 3
@@ -30,7 +35,10 @@ const (
 func filterOf(trees []*syntax.Regexp) Filter {
 	f := Filter{Fold: slices.ContainsFunc(trees, folds)}
 	for _, tree := range trees {
-		f.Sets = append(f.Sets, f.analyse(tree).required()...)
+		known := f.analyse(tree)
+		if f.Sets = append(f.Sets, known.required()...); known.exact == nil {
+			f.shape = shapeOf(tree)
+		}
 	}
 	slices.SortStableFunc(f.Sets, rarerFirst)
 	f.Sets = f.Sets[:min(len(f.Sets), maxSets)]
@@ -80,10 +88,10 @@ func unique(words []string) []string {
 
 func (f Filter) analyse(re *syntax.Regexp) literals {
 	var parts []literals
-	switch re.Op {
-	case syntax.OpEmptyMatch, syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText,
-		syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+	if re.Op == syntax.OpEmptyMatch || anchor(re.Op) {
 		return literals{exact: []string{""}}
+	}
+	switch re.Op {
 	case syntax.OpCapture:
 		return f.analyse(re.Sub[0])
 	case syntax.OpPlus:
@@ -136,7 +144,7 @@ func (f Filter) spell(runes []rune) literals {
 		switch {
 		case r < ' ' && r != '\t', r == utf8.RuneError:
 			return literals{}
-		case r == '\u212a' || r == '\u017f': // see decode
+		case foldsToASCII(r):
 		case r < utf8.RuneSelf && f.Fold:
 			forms = append(forms, string(unicode.ToLower(r)))
 		case r >= utf8.RuneSelf && r <= unicode.MaxLatin1:

@@ -57,8 +57,12 @@ func compile(expr string, exactCase bool) (*syntax.Regexp, *automaton, error) {
 		return nil, nil, fmt.Errorf("cannot search for that: %w", err)
 	}
 	tree = tree.Simplify()
-	prog, err := syntax.Compile(tree)
-	return tree, &automaton{prog: prog}, err
+	return tree, automatonOf(tree), nil
+}
+
+func automatonOf(simplified *syntax.Regexp) *automaton {
+	prog, _ := syntax.Compile(simplified) // it has no way to fail
+	return &automaton{prog: prog}
 }
 
 // Clone gives a Matcher for another goroutine.

@@ -2,7 +2,9 @@ package match
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +19,7 @@ func pick(r *rand.Rand, from ...string) string { return from[r.IntN(len(from))] 
 
 func randomExpr(r *rand.Rand, depth int) string {
 	if depth == 0 {
-		return pick(r, "a", "b", "ab", "K", "s", "é", "Ж", " ", `\d`, `\w`, ".", "[ab]", "[^a]", `\b`, `\B`, "^", "$", `\[`, `d\]`, "red", "(?-i:B)")
+		return pick(r, "a", "b", "ab", "K", "s", "é", "Ж", " ", `\d`, `\w`, ".", "[ab]", "[^a]", `\b`, `\B`, "^", "$", `\[`, `d\]`, "red", `[\^-]`, `\.`, `\s`, `[^\[\]]`, "(?-i:B)")
 	}
 	a, b := randomExpr(r, depth-1), randomExpr(r, r.IntN(depth))
 	return pick(r, a+b, a+b, b+a, "("+a+"|"+b+")", "(?:"+a+")"+pick(r, "*", "+", "?", "{2}", "{1,3}"))
@@ -26,7 +28,7 @@ func randomExpr(r *rand.Rand, depth int) string {
 func randomLine(r *rand.Rand) string {
 	var line strings.Builder
 	for range r.IntN(12) {
-		line.WriteString(pick(r, "a", "b", "A", "B", "k", "S", "é", "É", "ж", " ", "7", "[", redact.Mark))
+		line.WriteString(pick(r, "a", "b", "A", "B", "k", "S", "é", "É", "ж", " ", "7", "[", "-", "^", ".", redact.Mark))
 	}
 	return line.String()
 }
@@ -65,6 +67,66 @@ func TestAgreesWithRegexp(t *testing.T) {
 		for range 20 {
 			agree(t, m, re, randomLine(r))
 		}
+	}
+}
+
+func TestPatternLosesNoLineToGrep(t *testing.T) {
+	if _, err := exec.LookPath("grep"); err != nil {
+		t.Skip(err)
+	}
+	r := rand.New(rand.NewPCG(4, 4))
+	for tried := 0; tried < 150; {
+		expr := randomExpr(r, 1+r.IntN(4))
+		m, _ := New(Query{Regex: expr, Case: r.IntN(2) == 0})
+		f := m.Filter()
+		var wanted strings.Builder
+		for range 100 {
+			if line := randomLine(r); m.Matches([]byte(line)) {
+				wanted.WriteString(strings.ReplaceAll(line, redact.Mark, "zz") + "\n")
+			}
+		}
+		if f.Pattern() == "" || wanted.Len() == 0 {
+			continue
+		}
+		tried++
+		grep := exec.CommandContext(t.Context(), "grep", map[bool]string{false: "-aE", true: "-aEi"}[f.Fold], "-e", f.Pattern())
+		grep.Env, grep.Stdin = []string{"LC_ALL=C"}, strings.NewReader(wanted.String())
+		if out, err := grep.CombinedOutput(); string(out) != wanted.String() {
+			t.Fatalf("%q as %q: %v\n got %q\nwant %q", expr, f.Pattern(), err, out, wanted.String())
+		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	for expr, want := range map[string]string{
+		`took \d{2}ms$`:      `took [0123456789][0123456789]ms`,
+		`Disk.*\d+ full|oom`: `(disk(.)*([0123456789])+ full|oom)`,
+		`a|b`:                "",
+		`\w+`:                "",
+	} {
+		if m, _ := New(Query{Regex: expr}); m.Filter().Pattern() != want {
+			t.Errorf("%s: got %q, want %q", expr, m.Filter().Pattern(), want)
+		}
+	}
+}
+
+func BenchmarkScan(b *testing.B) {
+	r := rand.New(rand.NewPCG(5, 5))
+	var text []byte
+	for len(text) < 256<<10 {
+		text = fmt.Appendf(text, "2026-03-01T10:00:00Z web1 gateway[64]: INFO GET /cart status=200 duration=%dms request=%x\n", r.IntN(999), r.Uint64())
+	}
+	for _, expr := range []string{"segfault", "segfault|deadlock|corrupted", `duration=\d{5}ms`, `\d{5}[g-z]{2}`} {
+		m, _ := New(Query{Regex: expr})
+		s := m.Filter().Scanner()
+		b.Run(expr, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				for range s.Lines(text) {
+					b.Fatal("found")
+				}
+			}
+		})
 	}
 }
 

@@ -9,11 +9,17 @@ import (
 )
 
 // Scanner applies a Filter to text. It learns as it goes, so each goroutine needs its own.
-type Scanner struct{ sets [][]needle }
+type Scanner struct {
+	sets  [][]needle
+	shape *automaton
+}
 
 // Scanner starts one.
 func (f Filter) Scanner() *Scanner {
 	s := &Scanner{}
+	if f.shape != nil {
+		s.shape = automatonOf(f.shape)
+	}
 	for _, set := range f.Sets {
 		var needles []needle
 		for _, word := range set {
@@ -30,7 +36,7 @@ func (f Filter) Tuned(sample []byte) Filter {
 		return f
 	}
 	lines := func(set []string) (n int) {
-		for range (Filter{[][]string{set}, f.Fold}).Scanner().Lines(sample) {
+		for range (Filter{Sets: [][]string{set}, Fold: f.Fold}).Scanner().Lines(sample) {
 			n++
 		}
 		return n
@@ -83,7 +89,7 @@ sets:
 		}
 		return false
 	}
-	return true
+	return s.shape == nil || s.shape.end(text[from:to]) >= 0
 }
 
 // needle finds one word by looking for three of its bytes at once.
