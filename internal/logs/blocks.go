@@ -97,7 +97,7 @@ func (p *pour) log(ctx context.Context, paths []string) error {
 		}
 		at := p.place(f, p.window)
 		switch {
-		case at.later || f.stale(p.window):
+		case at.outside:
 		case f.codec == Plain:
 			err = p.plain(ctx, f)
 		default:

@@ -105,6 +105,7 @@ const (
 func (w *entryWalk) walk(ctx context.Context) (Stop, error) {
 	filter := w.Match.Filter()
 	skipping := w.source.Candidates != nil && len(filter.Sets) > 0 && w.Context == 0
+	start := w.settled
 	for size := max(smallBatch, w.Limit+2*lookPast); ; size = min(4*size, maxBatch) {
 		ended, err := w.read(ctx, size)
 		switch {
@@ -117,14 +118,15 @@ func (w *entryWalk) walk(ctx context.Context) (Stop, error) {
 				return AtLimit, nil
 			}
 			return AtEnd, nil
-		case !skipping || len(w.rows) == w.Limit:
+		case !skipping || len(w.rows) == w.Limit || w.pendingMatches():
 			continue
+		case w.settled == start:
+			continue // whatever else happens, the next page must start further on
 		}
 		next, err := w.nextCandidate(ctx, filter)
 		switch {
 		case err != nil:
 			skipping = false // the source cannot preselect after all
-		case len(w.pending) > 0 && !w.pendingMisses():
 		case next.IsZero():
 			return AtEnd, nil
 		case next.Add(together).Before(w.at.time):
@@ -175,7 +177,7 @@ func (w *entryWalk) nextCandidate(ctx context.Context, filter match.Filter) (tim
 			}
 			if w.slice == 0 {
 				w.floor = until
-			} else if len(w.pending) == 0 && w.floor.Before(w.settled.time) {
+			} else if w.floor.Before(w.settled.time) {
 				w.settled = instant{time: w.floor}
 			}
 			w.slice = max(time.Hour, 16*w.slice)

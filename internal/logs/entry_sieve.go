@@ -3,6 +3,7 @@ package logs
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/auscult/auscult/internal/logs/stamp"
 )
@@ -61,9 +62,9 @@ func (s *entrySieve) take(e Entry, next instant) {
 	}
 }
 
-// pendingMisses reports whether the unfinished record has no match so far.
-func (s *entrySieve) pendingMisses() bool {
-	return !slices.ContainsFunc(s.pending, func(p parsedEntry) bool { return p.lines.matches() })
+// pendingMatches reports whether the unfinished record has a match.
+func (s *entrySieve) pendingMatches() bool {
+	return slices.ContainsFunc(s.pending, func(p parsedEntry) bool { return p.lines.matches() })
 }
 
 func (r record) matches() bool {
@@ -87,7 +88,7 @@ func (s *entrySieve) flush() {
 		return
 	}
 	if s.Context > 0 {
-		text := first.Source + ": " + excerpt(r[0].text, 0)
+		text := first.Time.Format(time.TimeOnly) + " " + first.Source + ": " + excerpt(r[0].text, 0)
 		for i := len(s.rows) - 1; i >= 0 && len(s.rows[i].Before) < s.Context; i-- {
 			s.rows[i].Before = append(s.rows[i].Before, text)
 		}

@@ -113,25 +113,24 @@ func (s Files) skip(path string, err error, covered *[]Coverage) error {
 
 // placing is where a file lies against a window.
 type placing struct {
-	// later says that the file began after the window, and last that older copies end before it.
-	later, last bool
+	// outside says that the file is not worth reading, and last that older copies end before the window.
+	outside, last bool
 }
 
 func (s Files) place(f *File, w Window) placing {
 	if w.IsZero() || f.Size == 0 {
 		return placing{}
 	}
+	// A file's time of change bounds its lines', give or take the zone that they are in.
+	if f.Modified.Before(w.Since.Add(-26*time.Hour)) && f.began().Before(w.Since) {
+		return placing{outside: true, last: true}
+	}
 	if !f.dated() {
 		s.Missed("the time window in "+f.Path, errors.New("its lines carry no time in a known format, so all of them count"))
 	}
 	began, w := f.began(), w.widened()
 	return placing{
-		later: f.codec != Plain && !w.Until.IsZero() && began.After(w.Until),
-		last:  !began.IsZero() && began.Before(w.Since),
+		outside: f.codec != Plain && !w.Until.IsZero() && began.After(w.Until),
+		last:    !began.IsZero() && began.Before(w.Since),
 	}
-}
-
-// stale reports whether a file was last written before the window, whatever zone its lines are in.
-func (f *File) stale(w Window) bool {
-	return f.Modified.Before(w.Since.Add(-26*time.Hour)) && f.began().Before(w.Since)
 }

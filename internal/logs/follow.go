@@ -57,7 +57,9 @@ func (t *follower) follow(ctx context.Context) error {
 		switch {
 		case f != nil:
 			at := t.source.place(f, t.query.Window)
-			if !at.later && !f.stale(t.query.Window) && upTo > 0 {
+			if at.outside {
+				t.covered = append(t.covered, f.coverage(InWindow, 0))
+			} else if upTo > 0 {
 				t.search(ctx, f, i, upTo)
 			}
 			if f.Close(); at.last {
@@ -107,8 +109,7 @@ func (t *follower) resume(ctx context.Context) (*File, int, error) {
 // search reads one file, up to an offset.
 func (t *follower) search(ctx context.Context, f *File, index int, upTo int64) {
 	at := position{index, f.fingerprint(fingerprintLines), upTo}
-	filter := t.query.Match.Filter().Tuned(f.start)
-	sieves := func() *sieve { return newSieve(t.query, f, filter) }
+	sieves := func() *sieve { return newSieve(t.query, f) }
 	var err error
 	if f.codec == Plain {
 		err = t.plain(ctx, f, at, sieves)

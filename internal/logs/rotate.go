@@ -23,6 +23,8 @@ type rotation struct {
 	Name
 	log, date string
 	number    int
+	// doubtful is set for app.1.log, which is a copy only if there is an app.log. It could be a worker's log.
+	doubtful bool
 }
 
 var rotatedName = sync.OnceValue(func() *regexp.Regexp {
@@ -43,7 +45,7 @@ func rotationOf(n Name) rotation {
 	}
 	// In 192.0.2.7.log, the 7 is no generation.
 	if m := rotatedName().FindStringSubmatch(base); m != nil && (m[4] == "" || !strings.ContainsAny(path.Ext(m[1]), "0123456789")) {
-		r.log, r.date = dir+m[1]+m[5], m[2]
+		r.log, r.date, r.doubtful = dir+m[1]+m[5], m[2], m[4] != "" && m[5] != ""
 		r.number, _ = strconv.Atoi(m[3] + m[4])
 	}
 	return r
@@ -52,48 +54,60 @@ func rotationOf(n Name) rotation {
 // Group sorts files into logs, in order of name. Each log lists its live file, if it has one, and then its
 // rotated copies, newest first.
 func Group(names []Name) [][]string {
+	present := map[string]bool{}
+	for _, n := range names {
+		present[n.Path] = true
+	}
 	byLog := map[string][]rotation{}
 	for _, n := range names {
 		r := rotationOf(n)
+		if r.doubtful && !present[r.log] {
+			r = rotation{Name: n, log: n.Path}
+		}
 		byLog[r.log] = append(byLog[r.log], r)
 	}
 	var logs [][]string
 	for _, log := range slices.Sorted(maps.Keys(byLog)) {
-		copies := byLog[log]
-		// Names give the order, as compressing or restoring a copy can change its time, unless schemes are mixed.
-		mixed := slices.ContainsFunc(copies, func(r rotation) bool { return r.date != "" }) &&
-			slices.ContainsFunc(copies, func(r rotation) bool { return r.date == "" && r.Path != log })
-		slices.SortFunc(copies, func(a, b rotation) int {
-			switch {
-			case a.Path == log:
-				return -1
-			case b.Path == log:
-				return 1
-			case mixed:
-				return cmp.Or(b.Modified.Compare(a.Modified), strings.Compare(a.Path, b.Path))
-			case a.date != "":
-				return cmp.Or(strings.Compare(b.date, a.date), b.number-a.number, strings.Compare(a.Path, b.Path))
-			}
-			return cmp.Or(a.number-b.number, strings.Compare(a.Path, b.Path))
-		})
-		paths := make([]string, len(copies))
-		for i, r := range copies {
-			paths[i] = r.Path
-		}
-		logs = append(logs, paths)
+		logs = append(logs, newestFirst(log, byLog[log]))
 	}
 	return logs
 }
 
+// newestFirst goes by names, as compressing or restoring a copy can change its time, unless schemes are mixed.
+func newestFirst(live string, files []rotation) []string {
+	mixed := slices.ContainsFunc(files, func(r rotation) bool { return r.date != "" }) &&
+		slices.ContainsFunc(files, func(r rotation) bool { return r.date == "" && r.Path != live })
+	slices.SortFunc(files, func(a, b rotation) int {
+		switch {
+		case a.Path == live:
+			return -1
+		case b.Path == live:
+			return 1
+		case mixed:
+			return cmp.Or(b.Modified.Compare(a.Modified), strings.Compare(a.Path, b.Path))
+		case a.date != "":
+			return cmp.Or(strings.Compare(b.date, a.date), b.number-a.number, strings.Compare(a.Path, b.Path))
+		}
+		return cmp.Or(a.number-b.number, strings.Compare(a.Path, b.Path))
+	})
+	paths := make([]string, len(files))
+	for i, r := range files {
+		paths[i] = r.Path
+	}
+	return paths
+}
+
 // Copies lists the rotated copies of a live file among its neighbours, newest first. A copy has none.
 func Copies(live string, neighbours []Name) []string {
-	dir, base := path.Split(live)
-	stem := dir + strings.TrimSuffix(base, path.Ext(base))
-	near := []Name{{Path: live}}
+	stem := strings.TrimSuffix(live, path.Ext(live))
+	var copies []rotation
 	for _, n := range neighbours {
-		if n.Path != live && strings.HasPrefix(n.Path, stem) && rotationOf(n).log == live {
-			near = append(near, n)
+		if n.Path == live || !strings.HasPrefix(n.Path, stem) {
+			continue
+		}
+		if r := rotationOf(n); r.log == live {
+			copies = append(copies, r)
 		}
 	}
-	return Group(near)[0][1:]
+	return newestFirst(live, copies)
 }

@@ -71,8 +71,8 @@ func (s *sieve) candidateRegions(ctx context.Context, span Span) (regions, error
 		return regions{span}, nil
 	}
 	var found regions
-	add := func(line Span) { found.add(line, span) }
-	in := Span{span.From, min(span.To+maxLine, s.file.Size)}
+	add := func(line Span) { found.add(Span{line.From - s.spread, line.To}, span) }
+	in := Span{span.From, min(span.To+s.spread+maxLine, s.file.Size)}
 	if remote := s.file.remote(in); remote != nil {
 		if remote.Find(ctx, Plain, in, s.filter, add) != nil {
 			return regions{span}, ctx.Err() // the host cannot filter; if it cannot read either, that shows next
@@ -107,7 +107,7 @@ func (s *sieve) passing(text []byte, visit func(from, to int)) {
 	}
 	p := &s.page
 	p.load(chunk{buf: text, base: 1})
-	s.preselect(0, p.lines())
+	s.preselect(0, p.lines(), true)
 	for _, i := range s.candidates {
 		visit(int(p.stored[i]), int(p.stored[i+1]))
 	}
@@ -149,13 +149,13 @@ func (s *sieve) archiveRegions(ctx context.Context, upTo int64) (regions, bool) 
 	}
 	var found regions
 	bounds := Span{0, min(upTo, s.file.maxExpanded())}
-	err := remote.Find(ctx, s.file.codec, Span{0, s.file.maxExpanded()}, s.filter, func(line Span) { found.add(line, bounds) })
+	err := remote.Find(ctx, s.file.codec, Span{0, s.file.maxExpanded()}, s.filter, func(line Span) { found.add(Span{line.From - s.spread, line.To}, bounds) })
 	return found, err == nil
 }
 
 // mayHold spares cutting into lines a chunk that the filter rules out.
 func (s *sieve) mayHold(c chunk) bool {
-	text := c.buf[c.own.From-c.base : min(c.own.To-c.base+maxLine, int64(len(c.buf)))]
+	text := c.buf[c.own.From-c.base : min(c.own.To-c.base+s.spread+maxLine, int64(len(c.buf)))]
 	for range s.scanner.Lines(text) {
 		return true
 	}

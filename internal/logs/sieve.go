@@ -20,9 +20,11 @@ type sieve struct {
 	dated   bool
 	filter  match.Filter
 	scanner *match.Scanner
-	parser  *stamp.Parser
-	slider  slider
-	page    page
+	// spread is how far before a line that passes the filter a record's position may lie.
+	spread int64
+	parser *stamp.Parser
+	slider slider
+	page   page
 
 	candidates []int
 	record     record
@@ -34,9 +36,13 @@ type sieve struct {
 	lastStart, lastTime lookBack
 }
 
-func newSieve(q Query, f *File, filter match.Filter) *sieve {
-	q.Match = q.Match.Clone()
-	return &sieve{Query: q, file: f, dated: f.dated(), filter: filter, scanner: filter.Scanner(), parser: stamp.NewParser(f.Zone, f.Modified)}
+func newSieve(q Query, f *File) *sieve {
+	s := &sieve{Query: q, file: f, dated: f.dated(), filter: q.Match.Filter().Tuned(f.start), parser: stamp.NewParser(f.Zone, f.Modified)}
+	if s.filter.PassesAll() {
+		s.filter, s.spread = levelFilter(q.Level), reach
+	}
+	s.Match, s.scanner = q.Match.Clone(), s.filter.Scanner()
+	return s
 }
 
 // sift adds the chunk's records to the pile, newest first.
@@ -50,7 +56,7 @@ func (s *sieve) sift(ctx context.Context, c chunk, into *pile) error {
 	clear(s.recent[:])
 	s.lastStart, s.lastTime = lookBack{}, lookBack{}
 	from, to := p.from(c.own.From), p.from(c.own.To)
-	s.preselect(from, to)
+	s.preselect(from, to, s.spread == 0)
 	if len(s.candidates) > (to-from)/4 {
 		p.prepare(from, to)
 	}
@@ -69,12 +75,18 @@ func (s *sieve) sift(ctx context.Context, c chunk, into *pile) error {
 	return nil
 }
 
-// preselect lists the lines that pass the filter, and a long line that began before them.
-func (s *sieve) preselect(from, to int) {
+// preselect lists the lines, or those that pass the filter, and a long line that began before them.
+func (s *sieve) preselect(from, to int, filtered bool) {
 	p := &s.page
 	s.candidates = s.candidates[:0]
 	if from > 0 && p.long(from-1) {
 		s.candidates = append(s.candidates, from-1)
+	}
+	if !filtered {
+		for i := from; i < to; i++ {
+			s.candidates = append(s.candidates, i)
+		}
+		return
 	}
 	i, start := from, p.starts[from]
 	for at := range s.scanner.Lines(p.text[start:p.starts[to]]) {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/auscult/auscult/internal/logs"
 	"github.com/auscult/auscult/internal/logs/stamp"
 	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -92,6 +94,10 @@ func searchJournal(ctx context.Context, h host.Host, self host.Self, s logSource
 	found, err := journalEntries(h, self, s, q.Level).Search(ctx, q)
 	if s.Unit == "" && !s.Kernel && q.Level > stamp.Info {
 		found.Note = `this goes by journal priority, and what a service prints is all "info"; with a unit, the level in the text counts too`
+	}
+	if exit, ok := errors.AsType[*host.ExitError](err); ok && s.Boot != "" && strings.Contains(exit.Stderr, "boot") {
+		return found, status.Errorf(status.NotFound,
+			"the journal on %s has no boot %s; it keeps earlier boots only if /var/log/journal exists, and only while it has room", h.Name(), s.Boot)
 	}
 	if err == nil && len(found.Hits) == 0 && q.Cursor == "" {
 		err = s.checkJournal(ctx, h)

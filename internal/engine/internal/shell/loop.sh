@@ -201,7 +201,7 @@ broke() { echo >&3 broken; }
 # part prints $2 bytes of its input, after skipping $1.
 part() { low dd bs=131072 iflag=skip_bytes,count_bytes,fullblock skip=$1 count=$2 status=none || broke; }
 
-# op_find says where lines hold a word of each of three sets: for each, its offset from the start of the
+# op_find says where lines match a pattern and hold a word of two more sets: for each, its offset in the
 # part, and a 13th byte if it is long. Colour codes can split a word, so lines with any get a second look.
 op_find() {
 	arg; f=$a
@@ -210,6 +210,7 @@ op_find() {
 	arg; offset=$a
 	arg; length=$a
 	arg; options=$a
+	arg; syntax=$a
 	arg; first=$a
 	arg; second=$a
 	arg; third=$a
@@ -230,16 +231,23 @@ find_lines() {
 	fi
 }
 sift() {
-	holding "$first$NL$esc" -b | { low sed "s/$esc\[[0-9;]*[mK]//g" || broke; } |
-		holding "$first" | holding "$second" | holding "$third" | { low cut -b 1-12,4096 || broke; }
+	holding "$first$NL$esc" -b$syntax | { low sed "s/$esc\[[0-9;]*[mK]//g" || broke; } |
+		holding "$first" -$syntax | also "$second" also "$third" low cut -b 1-12,4096 || broke
 }
 holding() { low grep $options $2 -e "$1" || [ $? = 1 ] || broke; }
+# also runs a program on the lines that hold one of the words $1, if there are any.
+also() {
+	words=$1
+	shift
+	if [ -z "$words" ]; then "$@"; else holding "$words" -F | "$@"; fi
+}
 # BusyBox's grep gives no offsets, so there the answer is "OFFSET+" for each mebibyte that holds a word.
 find_parts() {
-	[ -z "$codec" ] || { broke; return; }
+	# An old one takes several lines for one pattern, and would find nothing.
+	[ -z "$codec" ] && echo b | low grep -q -e "a${NL}b" || { broke; return; }
 	at=0
 	while [ $at -lt $length ]; do
-		count=$(part $((offset + at)) 1114112 </proc/self/fd/0 | holding "$first$NL$esc" -c)
+		count=$(part $((offset + at)) 1114112 </proc/self/fd/0 | holding "$first$NL$esc" -c$syntax)
 		[ "$count" = 0 ] || echo $at+
 		at=$((at + 1048576))
 	done

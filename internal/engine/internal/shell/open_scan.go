@@ -30,15 +30,23 @@ func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
 // Find implements logs.Remote.
 func (f raw) Find(ctx context.Context, codec logs.Codec, in logs.Span, filter match.Filter, visit func(logs.Span)) error {
-	options := "-aF"
+	options, syntax := "-a", "F"
 	if filter.Fold {
 		options += "i"
 	}
-	var sets [3]string // an empty one passes every line
-	for i, set := range filter.Sets[:min(len(filter.Sets), len(sets))] {
-		sets[i] = strings.Join(set, "\n")
+	var patterns []string
+	if pattern := filter.Pattern(); pattern != "" {
+		patterns, syntax = []string{pattern}, "E"
 	}
-	r, err := f.host.send(ctx, "find", f.path, f.id, string(codec), decimal(in.From), decimal(in.Len()), options, sets[0], sets[1], sets[2], "\x1b")
+	for _, set := range filter.Sets {
+		patterns = append(patterns, strings.Join(set, "\n"))
+	}
+	if patterns == nil {
+		visit(in)
+		return nil
+	}
+	args := []string{f.path, f.id, string(codec), decimal(in.From), decimal(in.Len()), options, syntax}
+	r, err := f.host.send(ctx, "find", append(append(args, append(patterns, "", "")[:3]...), "\x1b")...)
 	if err != nil {
 		return err
 	}
