@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/auscult/auscult/internal/redact"
 )
@@ -170,4 +171,12 @@ func appendBare(dst, line []byte, first bool) []byte {
 			dst, line = append(dst, escape, '['), code
 		}
 	}
+}
+
+// WithoutColour removes colour codes from a message that is yet to be redacted.
+func WithoutColour(message string) string {
+	if strings.IndexByte(message, escape) < 0 {
+		return message
+	}
+	return string(appendBare(nil, []byte(message), false))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/logs"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -64,10 +65,16 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 	defer stream.Close()
 	entries := linux.NewJournalReader(stream)
 	var newer linux.JournalEntry
-	entry, err := entries.Next()
+	// A colour code between a name and its value would defeat redaction.
+	next := func() (linux.JournalEntry, error) {
+		e, err := entries.Next()
+		e.Message = logs.WithoutColour(e.Message)
+		return e, err
+	}
+	entry, err := next()
 	for err == nil {
 		var older linux.JournalEntry
-		older, err = entries.Next()
+		older, err = next()
 		if !visit(redacted(older, entry, newer)) {
 			return nil
 		}
