@@ -51,8 +51,8 @@ in        /var/log/app.log
   |  	at a.B.c(B.java:1)
 in        /var/log/app.log.1
   2×  2026-03-01 10:00:02 WARN timeout, token=[redacted]  (first at 10:00:01 UTC)
-searched  /var/log/app.log (all 153 B), /var/log/app.log.1 (all 205 B)
-not seen  /var/log/app.log.2 (needs root)
+searched  /var/log/app.log (all 155 B), /var/log/app.log.1 (all 207 B)
+not seen  /var/log/app.log.2 (refused even to root, as a container or a security module can)
 `: {"path", "/var/log/app.log", "match", "TIMEOUT", "exclude", "healthz"},
 		`local: 1 match, newest first [untrusted host data]
 on        2026-03-01 UTC
@@ -78,7 +78,7 @@ func TestLogSearchInfersYears(t *testing.T) {
 func TestLogSearchErrors(t *testing.T) {
 	rig := enginetest.New(t, All(), hosttest.New(searchedHost))
 	for want, args := range map[string][]string{
-		"closest is app.log":      {"path", "/var/log/ap.log"},
+		"closest are app.log":     {"path", "/var/log/ap.log"},
 		"takes no wildcard":       {"path", "/var/log/*.log"},
 		"is a FIFO":               {"path", "/var/log/pipe"},
 		"give one or the other":   {"path", "/var/log/app.log", "unit", "shop"},

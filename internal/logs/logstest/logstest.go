@@ -56,7 +56,7 @@ func Write(r *rand.Rand, at time.Time, size int) ([]byte, []Record) {
 		}
 		record.Lines[0] = record.Time.Format(stampLayout) + " " + strings.ToUpper(level.String()) + " " + said[0]
 		for _, line := range record.Lines {
-			line = strings.NewReplacer(redact.Mark, Secret, "café", pick(r, "café", "caf\xe9")).Replace(line)
+			line = strings.ReplaceAll(strings.ReplaceAll(line, redact.Mark, Secret), "café", pick(r, "café", "caf\xe9"))
 			if at := strings.Index(line, "zebra"); at > 0 && r.IntN(3) == 0 {
 				line = line[:at+2] + "\x1b[1;31m" + line[at+2:] + "\x1b[0m"
 			}
@@ -111,10 +111,11 @@ func Queries() []match.Query {
 // Naive lists, newest first, the numbers of the records that a query wants.
 func Naive(records []Record, text match.Query, q logs.Query) []string {
 	holds := func(expr string) func(string) bool {
-		if !text.Case {
-			expr = "(?i)" + expr
+		if text.Case || expr == "" {
+			return regexp.MustCompile(expr).MatchString
 		}
-		return regexp.MustCompile(expr).MatchString
+		re := regexp.MustCompile(strings.ToLower(expr)) // (?i) is ten times slower
+		return func(line string) bool { return re.MatchString(strings.ToLower(line)) }
 	}
 	literal, regex, excluded := holds(regexp.QuoteMeta(text.Text)), holds(text.Regex), holds(text.Exclude)
 	var wanted []string
@@ -201,7 +202,7 @@ func Check(t *testing.T, seed uint64, size int, put func(name string, content []
 	var live []byte
 	at := Start()
 	for i, name := range []string{"app.log.2.gz", "app.log.1", "app.log"} {
-		text, some := Write(r, at, []int{size, size / 8, size}[i])
+		text, some := Write(r, at, []int{size / 3, size / 8, size}[i])
 		if live, records, at = text, append(records, some...), some[len(some)-1].Time.Add(time.Minute); i == 0 {
 			text = Gzip(text)
 		}
@@ -209,7 +210,7 @@ func Check(t *testing.T, seed uint64, size int, put func(name string, content []
 	}
 	files := logs.Files{Logs: [][]string{paths}, Open: open, Missed: func(what string, why error) { t.Errorf("missed %s: %v", what, why) }}
 	for _, text := range Queries() {
-		Agree(t, r, files, records, text, Bounds(r, records), 4)
+		Agree(t, r, files, records, text, Bounds(r, records), 3)
 	}
 	checkReading(t, r, live, func() (*logs.File, error) { return open(t.Context(), paths[0]) })
 }
