@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs"
@@ -79,5 +80,10 @@ func (s logSource) checkJournal(ctx context.Context, h host.Host) error {
 		h.Missed("the kernel's messages", errors.New("the journal holds none, as in a container"))
 		return nil
 	}
+	units, err := collect.Units(ctx, h, host.Manager{}, string(s.Unit))
+	if err == nil && len(units) > 0 && units[0].Load == "not-found" {
+		return noSuchUnit(ctx, h, host.Manager{}, string(s.Unit))
+	}
+	h.Missed("whether "+string(s.Unit)+" exists", err)
 	return nil
 }
