@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -65,6 +66,7 @@ func describe(h host.Host, processes []*linux.Process, details []Detail, files F
 			default:
 				if s, ok := linux.ParseProcessStatus(f.Data); ok {
 					p.Status, p.User = &s, users.Name(s.UID)
+					p.Resident = cmp.Or(s.Resident, p.Resident) // newer kernels keep stat's figure only roughly
 				}
 			}
 		}

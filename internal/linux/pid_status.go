@@ -5,8 +5,9 @@ import "strings"
 // ProcessStatus is what /proc/PID/status adds to stat. Sizes are bytes.
 type ProcessStatus struct {
 	// UID and GID are the effective ones.
-	UID, GID                int
-	Tracer                  int
+	UID, GID int
+	// Leader is the process that a thread belongs to.
+	Leader, Tracer          int
 	Resident, PeakResident  int64
 	Anonymous, Shared, Swap int64
 	// InnerPID is its number in its own PID namespace, if that is not ours.
@@ -24,6 +25,8 @@ func ParseProcessStatus(data []byte) (s ProcessStatus, ok bool) {
 			s.UID, ok = int(number(f[1])), n > 1
 		case "Gid":
 			s.GID = int(number(f[1]))
+		case "Tgid":
+			s.Leader = int(number(f[0]))
 		case "TracerPid":
 			s.Tracer = int(number(f[0]))
 		case "NSpid":

@@ -33,15 +33,20 @@ func ParseUnitList(data []byte) []UnitSummary {
 	var units []UnitSummary
 	for line := range strings.Lines(body) {
 		var f [4]string
-		n, _ := splitInto(f[:], line)
-		if n == 0 {
-			break // the legend follows
-		}
-		if n == len(f) && strings.Contains(f[0], ".") {
+		// Other lines are the legend, or go on with a description that holds line breaks.
+		if n, _ := splitInto(f[:], line); n == len(f) && strings.Contains(f[0], ".") && isLoadState(f[1]) {
 			units = append(units, UnitSummary{f[0], f[1], f[2], f[3], description(line[min(column, len(line)):])})
 		}
 	}
 	return units
+}
+
+func isLoadState(word string) bool {
+	switch word {
+	case "loaded", "not-found", "masked", "bad-setting", "error", "stub", "merged":
+		return true
+	}
+	return false
 }
 
 // description keeps only the program where systemd-run has described a unit by its command line,

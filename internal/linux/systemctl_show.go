@@ -11,18 +11,33 @@ type Properties map[string][]string
 // ParseProperties reads systemctl show, which puts a blank line between units.
 func ParseProperties(data []byte) []Properties {
 	var units []Properties
-	for block := range strings.SplitSeq(string(data), "\n\n") {
-		p := Properties{}
-		for line := range strings.Lines(block) {
-			if name, value, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "="); ok {
-				p[name] = append(p[name], value)
+	p := Properties{}
+	for rest := string(data) + "\n\n"; rest != ""; {
+		end := propertyEnd(rest)
+		if name, value, ok := strings.Cut(rest[:end], "="); ok {
+			p[name] = append(p[name], value)
+		} else if end == 0 {
+			if p.Text("Id") != "" {
+				units = append(units, p)
 			}
+			p = Properties{}
 		}
-		if p.Text("Id") != "" {
-			units = append(units, p)
-		}
+		rest = rest[end+1:]
 	}
 	return units
+}
+
+// propertyEnd finds the line break after the first property. Those inside a command's arguments are printed as they are.
+func propertyEnd(s string) int {
+	const opening, closing = "={ path=", " ; ignore_errors="
+	end := strings.IndexByte(s, '\n')
+	if strings.Contains(s[:end], opening) && !strings.Contains(s[:end], closing) {
+		command, _, _ := strings.Cut(s[end:], opening)
+		if at := strings.Index(command, closing); at >= 0 {
+			end += at + strings.IndexByte(s[end+at:], '\n')
+		}
+	}
+	return end
 }
 
 // Text is the first value of a property, or "".

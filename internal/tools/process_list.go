@@ -106,6 +106,7 @@ func listProcesses(ctx context.Context, h host.Host, q processQuery) (t processT
 		}
 		return err
 	})
+	sortProcesses(shown.Rows, q.Sort, fds) // their memory is now exact
 	now := self.Now()
 	t.Table = tool.MapRows(shown, func(p *linux.Process) processRow {
 		row := newProcessRow(p, now)
@@ -242,5 +243,7 @@ func (t *processTable) Lay(p tool.Printer) {
 	if t.CPU != nil {
 		p.Line("cpu", t.CPU.words()+", over "+t.Window.String())
 	}
-	p.Fields(&t.Rows)
+	if p.Fields(&t.Rows); t.Total == 0 && len(t.States) > 0 {
+		p.Line("rows", "none match")
+	}
 }

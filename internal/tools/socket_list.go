@@ -170,5 +170,7 @@ func endpoint(a netip.AddrPort) string {
 // Lay implements tool.Layout.
 func (t *socketTable) Lay(p tool.Printer) {
 	p.Headline(wordStates(t.States, "socket", "sockets"))
-	p.Fields(&t.Rows)
+	if p.Fields(&t.Rows); t.Total == 0 && len(t.States) > 0 {
+		p.Line("rows", "none match")
+	}
 }
