@@ -25,7 +25,7 @@ type journalErrors struct {
 
 func (c *chronicle) journalErrors(ctx context.Context) journalErrors {
 	s, read, err := SummariseJournal(ctx, c.h, JournalSummary{
-		SummaryQuery: logs.SummaryQuery{Window: c.window, Now: c.now}, Most: mostEntries, Beyond: "err", Skip: toldElsewhere,
+		SummaryQuery: logs.SummaryQuery{Window: c.window, Now: c.now}, Most: 3 * mostEntries, Beyond: "err", Skip: toldElsewhere,
 	})
 	if err != nil {
 		if status.Of(err) != status.Unavailable {

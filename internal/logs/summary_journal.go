@@ -31,8 +31,8 @@ func (s *Summariser) Entry(e linux.JournalEntry) {
 		return
 	}
 	h.Time = e.Time.UnixNano()
-	// Whatever a service prints gets the priority "info", which says nothing.
-	if stated := stamp.FromPriority(e.Priority); stated != stamp.Info {
+	// Whatever a service prints gets the priority "info", which says nothing unless systemd itself chose it.
+	if stated := stamp.FromPriority(e.Priority); stated != stamp.Info || e.PID == 1 && e.Program == "systemd" {
 		h.Level = max(h.Level, stated)
 	}
 	r := l.start(j.parser, first, &h)
