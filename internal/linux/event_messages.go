@@ -107,15 +107,10 @@ const FailedLogin = "failed SSH login"
 
 func loginEvent(program, message string) string {
 	f := strings.Fields(message)
-	switch {
-	case len(f) >= 6 && f[0] == "Accepted" && f[2] == "for" && f[4] == "from":
-		return f[3] + " logged in from " + f[5] + " by " + f[1]
-	case program == "dropbear" && len(f) >= 7 && f[1] == "auth" && f[2] == "succeeded":
-		address := f[len(f)-1]
-		return strings.Trim(f[4], "'") + " logged in from " + address[:max(0, strings.LastIndexByte(address, ':'))] + " by " + strings.ToLower(f[0])
-	case strings.HasPrefix(message, "Failed password for ") && !strings.Contains(message, " invalid user "),
-		strings.HasPrefix(message, "Invalid user "), strings.HasPrefix(message, "Connection closed by authenticating user "),
-		strings.HasPrefix(message, "Bad password attempt "), strings.HasPrefix(message, "Login attempt for nonexistent user"):
+	switch ssh := ParseSSHLine(message); {
+	case ssh.Outcome == SSHAccepted:
+		return ssh.User + " logged in from " + ssh.From + " by " + ssh.Method
+	case ssh.Outcome == SSHRefused, ssh.Outcome == SSHWrong && !ssh.Unknown:
 		return FailedLogin
 	case (program == "su" || program == "login") && len(f) >= 8 && f[1] == "session" && f[2] == "opened":
 		user, _, _ := strings.Cut(f[5], "(")

@@ -17,6 +17,7 @@ func All() []*tool.Tool {
 		diskUsage,
 		networkInfo,
 		fileRead,
+		loginList,
 		logSearch,
 		logSummary,
 		timeline,

@@ -190,6 +190,8 @@ func (r packageRow) rank(match tool.Text) int {
 func (t *packageTable) Lay(p tool.Printer) {
 	headline := measure.Count(t.Total, "package", "packages") + " " + t.State
 	switch {
+	case t.Path != "" && t.State == "installed" && t.Total == 0:
+		headline = "no package owns " + t.Path
 	case t.Path != "" && t.State == "installed":
 		headline = t.Path + " belongs to " + measure.Count(t.Total, "package", "packages")
 	case t.Security != nil && t.Total > 0:

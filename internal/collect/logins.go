@@ -1,0 +1,220 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
+)
+
+// LoginHistory is who logged in, and who failed to, oldest first.
+type LoginHistory struct {
+	Logins   []linux.Login
+	Failures []linux.LoginFailure
+	// FailuresRead is set if no failures would mean that there were none.
+	FailuresRead bool
+}
+
+// Logins joins wtmp, wtmpdb and, if failures are wanted, btmp with the journal, which alone knows the SSH
+// logins that have no terminal and the keys that were refused. It takes two round trips.
+func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (LoginHistory, error) {
+	var journal LoginHistory
+	var wtmp, btmp loginFile
+	var database []linux.Login
+	var hasDatabase bool
+	var journalErr error
+	err := Together(
+		func() error { journal, journalErr = sshLogins(ctx, h, since); return nil },
+		func() (err error) { wtmp, err = loginRecords(ctx, h, host.Wtmp, "logins", since); return err },
+		func() (err error) { database, hasDatabase, err = wtmpdbLogins(ctx, h); return err },
+		func() (err error) {
+			if failures {
+				btmp, err = loginRecords(ctx, h, host.Btmp, "failed logins", since)
+			}
+			return err
+		},
+	)
+	if err != nil {
+		return LoginHistory{}, err
+	}
+	h.Missed("SSH logins without a terminal, and refused keys", journalErr)
+	if !wtmp.kept && !hasDatabase {
+		h.Missed("past logins at a terminal", errors.New("this host keeps neither /var/log/wtmp nor wtmpdb"))
+	}
+	if failures && !btmp.kept && journalErr != nil {
+		h.Missed("failed logins", errors.New("this host keeps no /var/log/btmp; log_search can read its syslog"))
+	}
+	all := LoginHistory{Logins: mergeLogins(mergeLogins(journal.Logins, linux.PairLogins(wtmp.records)), database), Failures: journal.Failures}
+	all.FailuresRead = btmp.kept && !btmp.hidden || !btmp.kept && len(journal.Logins) > 0
+	all.Logins = slices.DeleteFunc(all.Logins, func(l linux.Login) bool { return l.Start.Before(since) })
+	// sshd writes a failure to both, from one process.
+	logged := make(map[int]time.Time, len(journal.Failures))
+	for _, f := range journal.Failures {
+		logged[f.PID] = f.Time
+	}
+	for _, r := range btmp.records {
+		if !r.Time.Before(since) && r.Time.Sub(logged[r.PID]).Abs() > 10*time.Minute {
+			all.Failures = append(all.Failures, linux.LoginFailure{User: r.User, From: cmp.Or(r.Host, r.Line), PID: r.PID, Time: r.Time})
+		}
+	}
+	slices.SortStableFunc(all.Logins, func(a, b linux.Login) int { return a.Start.Compare(b.Start) })
+	slices.SortStableFunc(all.Failures, func(a, b linux.LoginFailure) int { return a.Time.Compare(b.Time) })
+	return all, nil
+}
+
+// mergeLogins adds a second source's logins to the first's. Sources differ in the process and the form of the
+// address that they record, so without a common pid one login is known by its user and its moment.
+func mergeLogins(first, second []linux.Login) []linux.Login {
+	type key struct {
+		user   string
+		second int64
+	}
+	index := make(map[key][]int, len(first))
+	for i, l := range first {
+		index[key{l.User, l.Start.Unix()}] = append(index[key{l.User, l.Start.Unix()}], i)
+	}
+	taken := make([]bool, len(first))
+	for _, l := range second {
+		twin := -1
+		for _, offset := range []int64{0, -1, 1, -2, -3, -4, -5} {
+			for _, i := range index[key{l.User, l.Start.Unix() + offset}] {
+				if !taken[i] && (first[i].From == "") == (l.From == "") && (twin < 0 || l.PID != 0 && first[i].PID == l.PID) {
+					twin = i
+				}
+			}
+		}
+		if twin < 0 {
+			first = append(first, l)
+			continue
+		}
+		t := &first[twin]
+		taken[twin], t.Terminal, t.Via, t.Ending = true, cmp.Or(t.Terminal, l.Terminal), cmp.Or(t.Via, l.Via), cmp.Or(t.Ending, l.Ending)
+		if t.End.IsZero() {
+			t.End = l.End
+		}
+	}
+	return first
+}
+
+type loginFile struct {
+	records      []linux.UtmpRecord
+	kept, hidden bool
+}
+
+// loginRecords reads a file and its rotated copy, as far as they reach past a time.
+func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what string, since time.Time) (loginFile, error) {
+	infos, err := h.Stat(ctx, host.Follow, string(file)+".1", string(file))
+	if err != nil {
+		return loginFile{}, err
+	}
+	var parts [2][]linux.UtmpRecord
+	var hidden [2]bool
+	read := func(i int) error {
+		data, err := []byte(nil), infos[i].Err
+		switch info := infos[i]; {
+		case err != nil || info.Modified.Add(time.Second).Before(since):
+		case info.Size <= host.LoginTailBytes || !info.Mode.IsRegular():
+			files, failed := Read(ctx, h, info.Path)
+			if data, err = files[info.Path].Data, files[info.Path].Err; failed != nil {
+				return failed
+			}
+		default:
+			data, err = h.Run(ctx, file.Tail(i == 0))
+		}
+		if parts[i], hidden[i] = linux.ParseUtmp(data), unseen(err); hidden[i] {
+			h.Missed(what+" in "+string(file), asPermission(err))
+		} else if len(parts[i]) == 0 && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
+			h.Missed(what+" in "+string(file), errors.New("its records are damaged, or not little-endian"))
+		} else if len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
+			return missedBefore(ctx, h, what+" in "+string(file), parts[i][0].Time)
+		}
+		return nil
+	}
+	err = Together(func() error { return read(0) }, func() error { return read(1) })
+	return loginFile{append(parts[0], parts[1]...), infos[1].Err == nil || hidden[1], hidden[1]}, err
+}
+
+func missedBefore(ctx context.Context, h host.Host, what string, oldest time.Time) error {
+	self, err := h.Self(ctx)
+	if err == nil {
+		h.Missed(what+" before "+measure.Clock(oldest.In(self.Zone)), errors.New("too many records; only the newest were read"))
+	}
+	return err
+}
+
+func wtmpdbLogins(ctx context.Context, h host.Host) (logins []linux.Login, kept bool, err error) {
+	// Debian keeps it in the first place and links the second to it.
+	files, err := h.Read(ctx, "/var/log/wtmp.db", "/var/lib/wtmpdb/wtmp.db")
+	for _, f := range files {
+		if f.Err == nil {
+			logins, whole := linux.ParseWtmpdb(f.Data)
+			if !whole {
+				h.Missed("some logins in "+f.Path, errors.New("it is damaged, or was being written"))
+			}
+			return logins, true, nil
+		} else if unseen(f.Err) {
+			h.Missed("logins in "+f.Path, f.Err)
+			return nil, true, nil
+		}
+	}
+	return nil, false, err
+}
+
+// sshLogins believes only root, since any account can write to the journal as sshd.
+func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory, error) {
+	type connection struct {
+		boot string
+		pid  int
+	}
+	type line struct {
+		linux.SSHLine
+		connection
+		time time.Time
+	}
+	var lines []line
+	read, oldest := 0, time.Time{}
+	err := h.Journal(ctx, host.JournalQuery{
+		Matches: []string{"_UID=0", "SYSLOG_IDENTIFIER=sshd", "SYSLOG_IDENTIFIER=sshd-session", "SYSLOG_IDENTIFIER=dropbear"},
+		Since:   since, Limit: mostEntries,
+	}, func(e linux.JournalEntry) bool {
+		if l := linux.ParseSSHLine(e.Message); l.Outcome != 0 {
+			lines = append(lines, line{l, connection{e.Boot, e.PID}, e.Time})
+		}
+		read, oldest = read+1, e.Time
+		return true
+	})
+	if read == mostEntries {
+		err = missedBefore(ctx, h, "the journal's logins", oldest)
+	}
+	var history LoginHistory
+	open := map[connection]int{}
+	type failure struct {
+		index   int
+		guessed bool
+	}
+	failed := map[connection]failure{}
+	for _, l := range slices.Backward(lines) {
+		earlier, again := failed[l.connection]
+		again = again && l.time.Sub(history.Failures[earlier.index].Time) < 10*time.Minute // pids are reused
+		switch i, isOpen := open[l.connection]; {
+		case l.Outcome == linux.SSHAccepted:
+			open[l.connection] = len(history.Logins)
+			history.Logins = append(history.Logins, linux.Login{User: l.User, From: l.From, Via: l.Method, PID: l.pid, Start: l.time})
+		case l.Outcome == linux.SSHClosed && isOpen:
+			history.Logins[i].End = l.time
+			delete(open, l.connection)
+		case l.Outcome == linux.SSHClosed, l.Outcome == linux.SSHRefused && again:
+		case again && !earlier.guessed: // the connection's first guess was counted when its user was refused
+			failed[l.connection] = failure{earlier.index, true}
+		default:
+			failed[l.connection] = failure{len(history.Failures), l.Outcome == linux.SSHWrong}
+			history.Failures = append(history.Failures, linux.LoginFailure{User: l.User, From: l.From, PID: l.pid, Time: l.time})
+		}
+	}
+	return history, err
+}
