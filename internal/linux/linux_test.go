@@ -100,6 +100,15 @@ func TestParsers(t *testing.T) {
 				{Name: "md2", Members: []string{"sdd"}, Progress: "resync delayed"},
 			},
 		},
+		"locks": {
+			ParseLocks([]byte("1: FLOCK  ADVISORY  WRITE 8 fe:01:77 0 EOF\n1:  -> FLOCK  ADVISORY  READ 9 fe:01:77 0 EOF\n2: POSIX  *NOINODE* WRITE 3 <none>:0 0 EOF\n")),
+			[]Lock{{1, false, "flock", "write", 8, "254:1", 77}, {1, true, "flock", "read", 9, "254:1", 77}},
+		},
+		"maps": {
+			ParseDeletedMaps([]byte("00400000-00401000 r--p 0 08:01 5   /a b (deleted)\n00401000-00402000 r-xp 0 08:01 5   /a b (deleted)\n" +
+				"7f0-7f1 rw-s 0 00:01 6 /SYSV0001 (deleted)\n7f1-7f2 r-xp 0 08:01 7 /lib/c.so\n")),
+			[]Mapping{{"/a b", true, "400000-401000"}},
+		},
 		"dmsetup": {
 			ParseMapperStatus([]byte("a: 0 8 linear \nb: 0 8 snapshot 2/8 1\nc: 0 8 raid raid1 2 AD 8/8 idle 0 0 -\nd: 0 8 snapshot Invalid\ne: 0 8 multipath 2 0 0 0 1 1 A 0 2 0 8:16 A 0 8:32 F 1\n")),
 			map[string]string{"b": "snapshot, 25.0% full", "c": "raid1, 1 of 2 members failed, 100.0% in sync", "d": "snapshot: invalid", "e": "1 of 2 paths failed"},
@@ -152,7 +161,7 @@ func FuzzFacts(f *testing.F) {
 		}
 		records := max(len(ParseInetSockets("tcp", data)), len(ParseUnixSockets(data)), len(ParseUnitList(data)), len(ParseUnitFiles(data)),
 			len(ParseLimits(data)), len(ParseMdstat(data)), len(ParseMapperStatus(data)), len(ParseDiskstats(data)), len(ParsePCINames(data)),
-			len(Storage(ParseMountinfo(data))))
+			len(ParseLocks(data)), len(ParseDeletedMaps(data)), len(Storage(ParseMountinfo(data))))
 		if lines := strings.Count(string(data), "\n") + 1; records > lines {
 			t.Errorf("%d records from %d lines", records, lines)
 		}
