@@ -51,7 +51,7 @@ func Split(tokens []Token, message []byte) ([]Token, uint64) {
 		if i < len(b) && b[i] > ' ' {
 			t = compound(b, from, i, markers != 0)
 			i = int(t.to) - 1
-		} else if markers == 0 && (!afterNumber || !isUnit(b[from:i])) && !isDate(b[from:i]) {
+		} else if markers == 0 && (!afterNumber || !isUnit(b[from:i])) && (b[from] > 'Z' || !isDate(b[from:i])) {
 			t.id = id &^ 1
 		}
 		afterNumber = b[t.to-1]-'0' <= 9
@@ -83,15 +83,13 @@ func between(x, low, high uint64) uint64 {
 	return (x&^tops + (0x80-low)*ones) &^ (x&^tops + (0x7f-high)*ones) &^ x & tops
 }
 
-// stopsIn marks blanks, and the quotes and "=" that need a closer look.
-func stopsIn(x uint64) uint64 {
-	return between(x, 0, ' ') | between(x, '"', '"') | between(x, '\'', '\'') | between(x, '=', '=')
-}
+// stopsIn marks blanks, and the quotes and "=" that need a closer look. The few signs between them do no harm.
+func stopsIn(x uint64) uint64 { return between(x, 0, '\'') | between(x, '=', '=') }
 
 // markersIn marks what makes a word a value: digits, and what paths and addresses hold.
 func markersIn(x uint64) uint64 { return between(x, '/', '9') | between(x, '@', '@') }
 
-// compound finishes a token that has "=" or a quote at i.
+// compound finishes a token that has "=", a quote or another sign at i.
 func compound(b []byte, from, i int, marked bool) Token {
 	value := from
 	for ; i < len(b) && b[i] > ' '; i++ {
@@ -171,7 +169,7 @@ func isUnit(word []byte) bool {
 
 // isDate knows the short names of days and months.
 func isDate(word []byte) bool {
-	if len(word) < 3 || len(word) > 4 || word[0] > 'Z' {
+	if len(word) < 3 || len(word) > 4 {
 		return false
 	}
 	switch string(bytes.TrimSuffix(word, []byte(","))) {
