@@ -39,7 +39,8 @@ func (p *page) load(c chunk) {
 	if p.text, p.starts = c.buf, p.stored; !c.dressed() {
 		return
 	}
-	text, starts := p.spareText[:0], append(p.spareStarts[:0], 0)
+	text, starts := p.spareText[:0], p.spareStarts[:0]
+	starts = append(starts, 0)
 	for i := range p.lines() {
 		text = append(appendBare(text, p.storedLine(i), p.offset(i) == 0), '\n')
 		starts = append(starts, int32(len(text)))
@@ -97,12 +98,13 @@ func (p *page) line(i int) []byte {
 	return unterminated(redact.Window(p.text, int(p.starts[i]), int(p.starts[i+1])))
 }
 
+const pieceOverlap = 1 << 10
+
 // piece is the redacted part of a long line from an offset to the end of that cell, which is own bytes
 // long, and then a little more for a match that crosses the border.
 //
 // A secret that is cut in two is not recognised, so a much wider stretch is redacted and its edges dropped.
 func (p *page) piece(i int, offset int64) (text []byte, own int) {
-	const overlap = 1 << 10
 	line, at := p.storedLine(i), int(offset-p.offset(i))
 	end := at + cell - int(offset%cell)
 	start := max(0, at-maxLine/2)
@@ -117,5 +119,5 @@ func (p *page) piece(i int, offset int64) (text []byte, own int) {
 	}
 	from := cut(at)
 	to := max(from, cut(end))
-	return wide[from:max(to, cut(end+overlap))], to - from
+	return wide[from:max(to, cut(end+pieceOverlap))], to - from
 }

@@ -170,8 +170,9 @@ func (s *sieve) siftLong(i int, into *pile) {
 			continue
 		}
 		text, own := p.piece(i, at)
-		l := line{text: text, matchEnd: s.Match.End(text)}
-		if l.matchEnd < 0 || l.matchEnd > own && s.Match.Matches(text[own:]) {
+		cut := p.offset(i+1)-1 > at/cell*cell+cell+pieceOverlap
+		l := line{text: text, matchEnd: s.Match.EndInPiece(text, at > start, cut)}
+		if l.matchEnd < 0 || l.matchEnd > own && s.Match.EndInPiece(text[own:], true, cut) >= 0 {
 			continue
 		}
 		if at-start < reach {

@@ -11,6 +11,8 @@ import (
 // table look-up a byte, where package regexp, which also tracks where groups start, costs tens.
 type automaton struct {
 	prog *syntax.Prog
+	// bounded says that the expression has a word boundary, and idles that few bytes can start a match.
+	bounded, idles bool
 
 	// A state is known by the index of its row in next.
 	next   []int32
@@ -18,7 +20,8 @@ type automaton struct {
 	states []state
 	known  map[string]int32
 
-	seen []bool
+	resets int
+	seen   []bool
 }
 
 // state is the threads that wait for the next rune, and a rune of the same kind as the last.
@@ -42,22 +45,50 @@ const (
 	maxStates, maxWideEdges = 1024, 1 << 15
 )
 
-// end is where the first match to finish does so, or -1.
-func (a *automaton) end(line []byte) int {
+func automatonOf(simplified *syntax.Regexp) *automaton {
+	prog, _ := syntax.Compile(simplified) // it has no way to fail
+	a := &automaton{prog: prog, seen: make([]bool, len(prog.Inst)), bounded: slices.ContainsFunc(prog.Inst, func(inst syntax.Inst) bool {
+		return inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&boundaries != 0
+	})}
+	starters := 0
+	for _, r := range "etaoins 0125" { // the commonest in logs
+		if s, _ := a.advance(state{}, r, boundaries); len(s.threads) > 0 {
+			starters++
+		}
+	}
+	a.idles = !a.bounded && starters <= 1
+	return a
+}
+
+func (a *automaton) clone() *automaton {
+	return &automaton{prog: a.prog, bounded: a.bounded, idles: a.idles}
+}
+
+const boundaries = syntax.EmptyWordBoundary | syntax.EmptyNoWordBoundary
+
+// end is where the first match to finish does so, or -1. At each of the ascending places that are blind,
+// neither \b nor \B holds.
+func (a *automaton) end(line []byte, blind ...int) int {
 	if a.next == nil {
 		a.reset()
 	}
 	at := int32(0)
 	for i := 0; ; {
-		for next := a.next; i < len(line) && line[i] < utf8.RuneSelf; i++ {
-			to := next[at+int32(line[i])]
-			if to < 0 {
-				break
-			}
-			at = to
+		stop := len(line)
+		if len(blind) > 0 {
+			stop = blind[0]
 		}
+		at, i = a.run(at, line[:stop], i)
 		r, size := decode(line[i:])
-		if at = a.step(at, r); at == matched {
+		if len(blind) > 0 && i >= stop {
+			for len(blind) > 0 && blind[0] <= i {
+				blind = blind[1:]
+			}
+			at = a.build(at, r, boundaries)
+		} else {
+			at = a.step(at, r)
+		}
+		if at == matched {
 			return i
 		}
 		if size == 0 {
@@ -65,6 +96,35 @@ func (a *automaton) end(line []byte) int {
 		}
 		i += size
 	}
+}
+
+// run follows the ASCII transitions that are built already.
+func (a *automaton) run(at int32, line []byte, i int) (int32, int) {
+	if !a.idles {
+		for next := a.next; i < len(line) && line[i] < utf8.RuneSelf; i++ {
+			to := next[at+int32(line[i])]
+			if to < 0 {
+				break
+			}
+			at = to
+		}
+		return at, i
+	}
+	for next := a.next; i < len(line) && line[i] < utf8.RuneSelf; {
+		row := (*[utf8.RuneSelf]int32)(next[at:])
+		to := row[line[i]]
+		if to < 0 {
+			break
+		}
+		// While the state stays, no look-up waits for the one before.
+		if i++; to == at {
+			for i < len(line) && line[i] < utf8.RuneSelf && row[line[i]] == at {
+				i++
+			}
+		}
+		at = to
+	}
+	return at, i
 }
 
 // decode gives -1 at the end of the line.
@@ -85,7 +145,7 @@ func decode(text []byte) (rune, int) {
 func foldsToASCII(r rune) bool { return r == '\u212a' || r == '\u017f' }
 
 func (a *automaton) reset() {
-	a.next, a.states = a.next[:0], a.states[:0]
+	a.next, a.states, a.resets = a.next[:0], a.states[:0], a.resets+1
 	a.wide, a.known, a.seen = map[edge]int32{}, map[string]int32{}, make([]bool, len(a.prog.Inst))
 	a.intern(state{last: -1})
 }
@@ -101,14 +161,10 @@ func (a *automaton) step(from int32, r rune) int32 {
 	if to, ok := a.wide[edge{from, r}]; ok {
 		return to
 	}
-	s, done := a.advance(a.states[from/rowSize], r)
-	to := int32(matched)
-	if !done {
-		if len(a.states) >= maxStates || len(a.wide) >= maxWideEdges {
-			a.reset()
-			return a.intern(s)
-		}
-		to = a.intern(s)
+	resets := a.resets
+	to := a.build(from, r, 0)
+	if a.resets != resets {
+		return to // from is no more
 	}
 	if r < utf8.RuneSelf {
 		a.next[from+column] = to
@@ -118,12 +174,23 @@ func (a *automaton) step(from int32, r rune) int32 {
 	return to
 }
 
+func (a *automaton) build(from int32, r rune, barred syntax.EmptyOp) int32 {
+	s := a.states[from/rowSize]
+	s, done := a.advance(s, r, syntax.EmptyOpContext(s.last, r)&^barred)
+	if done {
+		return matched
+	}
+	if len(a.states) >= maxStates || len(a.wide) >= maxWideEdges {
+		a.reset()
+	}
+	return a.intern(s)
+}
+
 // advance moves every thread, and a new one, over r. It reports whether one matched before r.
-func (a *automaton) advance(s state, r rune) (state, bool) {
+func (a *automaton) advance(s state, r rune, here syntax.EmptyOp) (state, bool) {
 	clear(a.seen)
-	here := syntax.EmptyOpContext(s.last, r)
 	to := state{last: ' '}
-	if syntax.IsWordChar(r) {
+	if a.bounded && syntax.IsWordChar(r) {
 		to.last = 'a'
 	} else if r == '\n' {
 		to.last = r

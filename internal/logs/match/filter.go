@@ -36,7 +36,7 @@ func filterOf(trees []*syntax.Regexp) Filter {
 	f := Filter{Fold: slices.ContainsFunc(trees, folds)}
 	for _, tree := range trees {
 		known := f.analyse(tree)
-		if f.Sets = append(f.Sets, known.required()...); known.exact == nil {
+		if f.Sets = append(f.Sets, known.required()...); known.exact == nil || slices.ContainsFunc(tree.Sub, boundary) {
 			f.shape = shapeOf(tree)
 		}
 	}

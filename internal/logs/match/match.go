@@ -5,9 +5,12 @@
 package match
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+
+	"github.com/auscult/auscult/internal/redact"
 )
 
 // Query is what a line must and must not hold. Any part may be empty.
@@ -60,19 +63,14 @@ func compile(expr string, exactCase bool) (*syntax.Regexp, *automaton, error) {
 	return tree, automatonOf(tree), nil
 }
 
-func automatonOf(simplified *syntax.Regexp) *automaton {
-	prog, _ := syntax.Compile(simplified) // it has no way to fail
-	return &automaton{prog: prog}
-}
-
 // Clone gives a Matcher for another goroutine.
 func (m *Matcher) Clone() *Matcher {
 	c := &Matcher{filter: m.filter}
 	for _, a := range m.wanted {
-		c.wanted = append(c.wanted, &automaton{prog: a.prog})
+		c.wanted = append(c.wanted, a.clone())
 	}
 	if m.exclude != nil {
-		c.exclude = &automaton{prog: m.exclude.prog}
+		c.exclude = m.exclude.clone()
 	}
 	return c
 }
@@ -81,14 +79,43 @@ func (m *Matcher) Clone() *Matcher {
 func (m *Matcher) Selective() bool { return len(m.wanted) > 0 }
 
 // End is where a match ends, or -1 unless the line holds both the literal and the expression.
-func (m *Matcher) End(line []byte) int {
+func (m *Matcher) End(line []byte) int { return m.EndInPiece(line, false, false) }
+
+// EndInPiece is End for part of a line, which may have been cut from what comes before it or after.
+//
+// Whether a word ends at a cut, or at a redaction's mark, depends on text that is hidden. So neither \b nor
+// \B holds there, which lets a Filter rely on them everywhere else.
+func (m *Matcher) EndInPiece(piece []byte, cutBefore, cutAfter bool) int {
 	end := 0
 	for _, a := range m.wanted {
-		if end = a.end(line); end < 0 {
+		var blind []int
+		if a.bounded {
+			blind = markEdges(piece, cutBefore, cutAfter)
+		}
+		if end = a.end(piece, blind...); end < 0 {
 			break
 		}
 	}
 	return end
+}
+
+func markEdges(text []byte, first, last bool) []int {
+	var edges []int
+	if first {
+		edges = append(edges, 0)
+	}
+	for at := 0; ; {
+		n := bytes.Index(text[at:], []byte(redact.Mark))
+		if n < 0 {
+			break
+		}
+		edges = append(edges, at+n, at+n+len(redact.Mark))
+		at += n + len(redact.Mark)
+	}
+	if last {
+		edges = append(edges, len(text))
+	}
+	return edges
 }
 
 // Matches reports whether the line holds both the literal and the expression. It ignores the exclusion,

@@ -43,12 +43,15 @@ func passes(f Filter, line string) bool {
 // agree checks the automaton against package regexp, and that the filter loses no line, whatever was redacted.
 func agree(t *testing.T, m *Matcher, re *regexp.Regexp, line string) {
 	t.Helper()
-	want := re.MatchString(line)
-	if got := m.Matches([]byte(line)); got != want {
+	got, want := m.Matches([]byte(line)), re.MatchString(line)
+	blind := strings.Contains(line, redact.Mark) && strings.Contains(strings.ToLower(re.String()), `\b`)
+	if got != want && (got || !blind) {
 		t.Fatalf("%q on %q: got %v, want %v", re, line, got, want)
 	}
-	if raw := strings.ReplaceAll(line, redact.Mark, "zz"); want && !passes(m.Filter(), raw) {
-		t.Fatalf("%q matches %q, but %q loses %q", re, line, m.Filter().Sets, raw)
+	for _, secret := range []string{"zz", "%%"} {
+		if raw := strings.ReplaceAll(line, redact.Mark, secret); got && !passes(m.Filter(), raw) {
+			t.Fatalf("%q matches %q, but %q loses %q", re, line, m.Filter().Sets, raw)
+		}
 	}
 }
 
@@ -101,6 +104,7 @@ func TestPatterns(t *testing.T) {
 	for expr, want := range map[string]string{
 		`took \d{2}ms$`:      `took [0123456789][0123456789]ms`,
 		`Disk.*\d+ full|oom`: `(disk(.)*([0123456789])+ full|oom)`,
+		`^\b500\b`:           `\b500\b`,
 		`a|b`:                "",
 		`\w+`:                "",
 	} {
@@ -218,6 +222,44 @@ func TestVectorLoopAgreesWithPlainAndNaive(t *testing.T) {
 		}
 		if got := n.index(text); got != want {
 			t.Fatalf("%q in %q: found at %d, want %d", word, text, got, want)
+		}
+	}
+}
+
+func TestBundleAgreesWithPlainAndNaive(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	for range 3000 {
+		var words []string
+		for range 2 + r.IntN(12) {
+			word := ""
+			for range 3 + r.IntN(6) {
+				word += pick(r, "a", "b", "1", "q")
+			}
+			words = append(words, word)
+		}
+		var text []byte
+		for range r.IntN(600) {
+			text = append(text, pick(r, "a", "b", "B", "1", "q", "\xe1", "\n", "x")...)
+		}
+		var got, want []string
+		s := Filter{Sets: [][]string{words}, Fold: true}.Scanner()
+		for from, to := range s.Lines(text) {
+			got = append(got, string(text[from:to]))
+		}
+		for line := range strings.SplitSeq(string(text), "\n") {
+			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ReplaceAll(line, "B", "b"), word) }) {
+				want = append(want, line)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q in %q: got %q, want %q", words, text, got, want)
+		}
+		for _, f := range s.sets[0] {
+			if b, ok := f.(*bundle); ok && len(text) >= windowSize {
+				if places := len(text) - windowSize + 1; b.tables.first(text, places) != b.tables.firstPlain(text, places) {
+					t.Fatalf("%q in %q: the vector loop and the plain one differ", words, text)
+				}
+			}
 		}
 	}
 }

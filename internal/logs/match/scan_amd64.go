@@ -14,3 +14,14 @@ func (p *probes) first(text []byte, places int) int {
 
 //go:noescape
 func firstAVX2(a, b, c *byte, places int, mask, want *[3]byte) int
+
+func (t *nibbleTables) first(text []byte, places int) int {
+	if places < stride || !cpu.X86.HasAVX2 {
+		return t.firstPlain(text, places)
+	}
+	_ = text[places+windowSize-2]
+	return firstNibblesAVX2(&text[0], places, t)
+}
+
+//go:noescape
+func firstNibblesAVX2(text *byte, places int, tables *nibbleTables) int

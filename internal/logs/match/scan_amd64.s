@@ -62,3 +62,63 @@ done:
 	VZEROUPPER
 	MOVQ AX, ret+48(FP)
 	RET
+
+// WORDS sets each byte of out to the bits of the words that could be at its place, from AX+off on.
+// A shuffle looks up the low half of a byte, and gives 0 for a byte past ASCII.
+#define WORDS(off, out) \
+	VPSHUFB (off+0)(SI)(AX*1), Y0, out \
+	VPSHUFB (off+1)(SI)(AX*1), Y1, Y8  \
+	VPSHUFB (off+2)(SI)(AX*1), Y2, Y9  \
+	VPSHUFB (off+3)(SI)(AX*1), Y3, Y10 \
+	VPAND   Y8, out, out               \
+	VPAND   Y9, Y10, Y10               \
+	VPAND   Y10, out, out
+
+// func firstNibblesAVX2(text *byte, places int, tables *nibbleTables) int
+// It needs places >= 64.
+TEXT ·firstNibblesAVX2(SB), NOSPLIT, $0-32
+	MOVQ text+0(FP), SI
+	MOVQ places+8(FP), CX
+	MOVQ tables+16(FP), R8
+
+	VBROADCASTI128 0(R8), Y0
+	VBROADCASTI128 16(R8), Y1
+	VBROADCASTI128 32(R8), Y2
+	VBROADCASTI128 48(R8), Y3
+
+	XORQ AX, AX
+	LEAQ -64(CX), BX
+
+	PCALIGN $32
+
+loop:
+	WORDS(0, Y6)
+	WORDS(32, Y7)
+	VPOR   Y6, Y7, Y8
+	VPTEST Y8, Y8
+	JNZ    found
+	ADDQ   $64, AX
+	CMPQ   AX, BX
+	JLE    loop
+
+	CMPQ AX, CX
+	JEQ  done
+	MOVQ BX, AX
+	JMP  loop
+
+found:
+	VPXOR     Y8, Y8, Y8
+	VPCMPEQB  Y8, Y6, Y6
+	VPCMPEQB  Y8, Y7, Y7
+	VPMOVMSKB Y6, R8
+	VPMOVMSKB Y7, R9
+	SHLQ      $32, R9
+	ORQ       R9, R8
+	NOTQ      R8
+	BSFQ      R8, R8
+	ADDQ      R8, AX
+
+done:
+	VZEROUPPER
+	MOVQ AX, ret+24(FP)
+	RET

@@ -14,7 +14,7 @@ import (
 //
 // Text that holds neither of the mark's brackets lies wholly inside a mark or wholly outside. So a run of re
 // that can match neither bracket, nor any part of the mark, must match the raw line too. Anchors are
-// dropped, as redaction and the removal of holes move what they look at.
+// dropped, since a raw line may have more at its ends; so are boundaries inside groups, which some greps get wrong.
 func shapeOf(re *syntax.Regexp) *syntax.Regexp {
 	parts := []*syntax.Regexp{re}
 	switch re.Op {
@@ -41,9 +41,15 @@ func shapeOf(re *syntax.Regexp) *syntax.Regexp {
 			n = len(parts)
 		}
 		run := unanchored(&syntax.Regexp{Op: syntax.OpConcat, Sub: parts[:n]})
-		if parts = parts[min(n+1, len(parts)):]; automatonOf(run).end([]byte(redact.Mark)) < 0 {
+		if automatonOf(run).end([]byte(redact.Mark)) < 0 {
+			for i, part := range parts[:n] {
+				if boundary(part) {
+					run.Sub[i] = part
+				}
+			}
 			shape.Sub = append(shape.Sub, anything, run)
 		}
+		parts = parts[min(n+1, len(parts)):]
 	}
 	if shape.Sub == nil {
 		return nil
@@ -78,6 +84,8 @@ func inClass(ranges []rune, r rune) bool {
 
 func anchor(op syntax.Op) bool { return syntax.OpBeginLine <= op && op <= syntax.OpNoWordBoundary }
 
+func boundary(re *syntax.Regexp) bool { return re.Op == syntax.OpWordBoundary }
+
 func unanchored(re *syntax.Regexp) *syntax.Regexp {
 	if anchor(re.Op) {
 		return &syntax.Regexp{Op: syntax.OpEmptyMatch}
@@ -90,7 +98,7 @@ func unanchored(re *syntax.Regexp) *syntax.Regexp {
 	return &loose
 }
 
-// Pattern is a POSIX extended expression, for bytes in the C locale, that matches every line that passes
+// Pattern is an expression for grep -E, for bytes in the C locale, that matches every line that passes
 // the filter, given grep's -i if Fold. It is empty where the sets say as much, or it would be long.
 func (f Filter) Pattern() string {
 	const longest = 2 << 10
@@ -103,7 +111,7 @@ func (f Filter) Pattern() string {
 	return ""
 }
 
-// extended writes a simplified expression without anchors.
+// extended writes a shape.
 func (f Filter) extended(re *syntax.Regexp) string {
 	var parts []string
 	for _, sub := range re.Sub {
@@ -121,6 +129,8 @@ func (f Filter) extended(re *syntax.Regexp) string {
 		return joined
 	case syntax.OpCharClass:
 		return f.bracketed(re.Rune)
+	case syntax.OpWordBoundary:
+		return `\b`
 	case syntax.OpAnyChar:
 		return "."
 	case syntax.OpAlternate:
@@ -160,7 +170,7 @@ func (f Filter) bracketed(ranges []rune) string {
 	}
 	var forms []string
 	switch {
-	case len(ascii) == 1 && strings.Contains(`\.^$*+?(){|`, string(ascii)):
+	case len(ascii) == 1 && strings.IndexByte(`\.^$*+?(){|`, ascii[0]) >= 0:
 		forms = append(forms, `\`+string(ascii))
 	case len(ascii) == 1:
 		forms = append(forms, string(ascii))
