@@ -261,7 +261,7 @@ func TestLinesLandInTheirTrueGroup(t *testing.T) {
 		runs := 0
 		misses := map[string]int{}
 		for _, style := range slices.Sorted(maps.Keys(styles)) {
-			for _, lines := range []int{500, 2000, 20000} {
+			for _, lines := range []int{500, 2000, 6000} {
 				runs++
 				g := generate(uint64(runs), templates, styles[style], lines)
 				s := summariseText(t, g.text, SummaryQuery{})

@@ -203,20 +203,12 @@ func (row logPattern) lay(p tool.Printer, layout string) {
 	// An example that is the pattern, after a time and a level, would say nothing more.
 	if _, message, _ := strings.Cut(row.Pattern, ": "); strings.Contains(row.Pattern, pattern.Wildcard) ||
 		!strings.HasSuffix(row.Example, cmp.Or(message, row.Pattern)) {
-		p.Line("e.g.", firstWords(row.Example, 300))
+		p.Line("e.g.", shorten(row.Example, 300))
 	}
 	if row.Exception != "" {
-		p.Line("threw", firstWords(row.Exception, 200))
+		p.Line("threw", shorten(row.Exception, 200))
 	}
 	if row.File != "" {
 		p.Line("in", row.File)
 	}
-}
-
-// firstWords cuts text at a space, to about that many bytes.
-func firstWords(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:max(most/2, strings.LastIndexByte(text[:most], ' '))], "") + " …"
 }

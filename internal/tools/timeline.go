@@ -112,7 +112,7 @@ func (e *events) Lay(p tool.Printer) {
 			day = date
 			p.Section(tool.Plain, "on", day, "")
 		}
-		text := firstWords(event.Text, 300)
+		text := shorten(event.Text, 300)
 		if event.Count > 1 && event.Kind != linux.FileEvent {
 			layout := time.TimeOnly
 			if event.Last.YearDay() != event.Time.YearDay() {
