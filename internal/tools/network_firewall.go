@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,10 +54,8 @@ func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) 
 	var rows []ruleRow
 	for _, c := range f.Chains {
 		name := c.Family + " " + c.Table + " " + c.Name
-		if c.Policy == "drop" && c.PolicyPackets != nil {
-			shown.Drops = append(shown.Drops, fmt.Sprintf("%s (%s)", name, measure.Count(int(*c.PolicyPackets), "packet", "packets")))
-		} else if c.Policy == "drop" {
-			shown.Drops = append(shown.Drops, name)
+		if drops, packets := dropsByDefault(c); drops {
+			shown.Drops = append(shown.Drops, name+packetCount(packets))
 		}
 		for i, r := range c.Rules {
 			namesPort := notPort == nil && slices.ContainsFunc(r.Ports, func(p linux.PortRange) bool { return p.From <= uint16(port) && uint16(port) <= p.To })
@@ -85,6 +82,27 @@ func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) 
 	return nil
 }
 
+// dropsByDefault is true of a policy, or of a last rule that does a policy's work, as firewalld's does.
+func dropsByDefault(c linux.Chain) (drops bool, packets *int64) {
+	if c.Hook == "" {
+		return false, nil
+	}
+	if len(c.Rules) > 0 {
+		last := c.Rules[len(c.Rules)-1]
+		if (last.Verdict == "drop" || last.Verdict == "reject") && len(last.Conditions)+len(last.Protocols)+len(last.Ports) == 0 {
+			return true, last.Packets
+		}
+	}
+	return c.Policy == "drop", c.PolicyPackets
+}
+
+func packetCount(packets *int64) string {
+	if packets == nil {
+		return ""
+	}
+	return " (" + measure.Count(int(*packets), "packet", "packets") + ")"
+}
+
 // chainRank puts first what the operator told ufw or firewalld, which their own rules would bury, and then
 // the chains that filter what comes in.
 func chainRank(c linux.Chain) int {
@@ -96,7 +114,7 @@ func chainRank(c linux.Chain) int {
 		return 0
 	case c.Hook == "input" && c.Filters:
 		return 1
-	case c.Table == "nat" || c.Table == "mangle" || c.Hook != "" && !c.Filters:
+	case c.Table == "nat", c.Table == "mangle", strings.HasPrefix(c.Name, "nat_"), strings.HasPrefix(c.Name, "mangle_"), c.Hook != "" && !c.Filters:
 		return 4
 	case c.Hook != "":
 		return 2
@@ -121,11 +139,7 @@ func (f *firewallRules) lay(p tool.Printer) string {
 			}
 			p.Section(tool.Plain, "chain", title, r.Backend)
 		}
-		text := r.Rule
-		if r.Packets != nil {
-			text += "  (" + measure.Count(int(*r.Packets), "packet", "packets") + ")"
-		}
-		p.Line(strconv.Itoa(r.Position), text)
+		p.Line(strconv.Itoa(r.Position), r.Rule+packetCount(r.Packets))
 	}
 	if len(f.Sets) > 0 {
 		p.Section(tool.Plain, "sets", "", "")

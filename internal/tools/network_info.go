@@ -35,10 +35,11 @@ type networkQuery struct {
 
 // network holds the parts that were asked for. Its first table is the one that pages.
 type network struct {
-	Links      *tool.Table[linkRow]      `json:"links,omitempty"`
-	Bonds      []bondRow                 `json:"bonds,omitempty"`
-	Routes     *tool.Table[routeRow]     `json:"routes,omitempty"`
-	MoreRoutes int                       `json:"more_routes,omitempty"`
+	Links  *tool.Table[linkRow]  `json:"links,omitempty"`
+	Bonds  []bondRow             `json:"bonds,omitempty"`
+	Routes *tool.Table[routeRow] `json:"routes,omitempty"`
+	// AllRoutes counts them in the overview, which shows only the widest.
+	AllRoutes  int                       `json:"all_routes,omitempty"`
 	Rules      []string                  `json:"routing_rules,omitempty"`
 	Neighbours *tool.Table[neighbourRow] `json:"neighbours,omitempty"`
 	DNS        *resolverSetup            `json:"dns,omitempty"`
@@ -72,7 +73,10 @@ func showNetwork(ctx context.Context, h host.Host, q networkQuery) (network, err
 	return n, nil
 }
 
-// pageOf pages the rows whose words hold the query's text.
+// overviewRows is enough of a list to know the host by.
+const overviewRows = 12
+
+// pageOf pages the rows that the query's text keeps.
 func pageOf[R any](rows []R, q networkQuery, keep func(R) bool) (*tool.Table[R], error) {
 	if q.Match != "" {
 		rows = slices.DeleteFunc(rows, func(row R) bool { return !keep(row) })
@@ -119,13 +123,16 @@ func (n *network) addLinks(ctx context.Context, h host.Host, q networkQuery) err
 			bare = append(bare, l)
 		}
 	}
+	whole := q.Section != ""
+	if !whole {
+		q.Limit = min(q.Limit, tool.Limit(max(len(own), overviewRows)))
+	}
 	page, err := pageOf(append(own, bare...), q, func(l linux.Link) bool {
 		return q.Match.In(fmt.Sprint(l.Name, " ", l.State, " ", l.Master, " ", l.MAC, l.Addresses))
 	})
 	if err != nil {
 		return err
 	}
-	whole := q.Section != ""
 	if whole {
 		h.Missed("speeds of links", collect.DescribeLinks(ctx, h, page.Rows))
 	}
@@ -198,8 +205,7 @@ func (n *network) addRoutes(ctx context.Context, h host.Host, q networkQuery) er
 		return err
 	}
 	if !whole {
-		const widest = 12
-		q.Limit, q.Cursor = widest, ""
+		q.Limit, q.Cursor = overviewRows, ""
 		routes = slices.DeleteFunc(routes, func(r linux.Route) bool { return r.To.Addr().Is6() && r.To.Addr().IsLinkLocalUnicast() })
 	}
 	// The routes to an address come as the kernel would try them; otherwise the widest lead.
@@ -219,7 +225,7 @@ func (n *network) addRoutes(ctx context.Context, h host.Host, q networkQuery) er
 	})
 	n.Routes = new(tool.MapRows(*page, describeRoute))
 	if !whole {
-		n.MoreRoutes = page.Total - len(page.Rows)
+		n.AllRoutes = page.Total
 	}
 	return err
 }

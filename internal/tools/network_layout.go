@@ -46,10 +46,11 @@ func (n *network) Lay(p tool.Printer) {
 		p.Fields(n.Bonds)
 	}
 	if n.Routes != nil {
-		counts = append(counts, layCounted(p, "routes", n.Routes, "route", "routes"))
-	}
-	if n.MoreRoutes > 0 {
-		p.Line("", fmt.Sprintf("and %d more in the section routes", n.MoreRoutes))
+		routes := tool.Table[routeRow]{Rows: n.Routes.Rows, Total: max(n.Routes.Total, n.AllRoutes)}
+		counts = append(counts, layCounted(p, "routes", &routes, "route", "routes"))
+		if more := n.AllRoutes - len(routes.Rows); more > 0 {
+			p.Line("", fmt.Sprintf("and %d more in the section routes", more))
+		}
 	}
 	if len(n.Rules) > 0 {
 		p.Section(tool.Plain, "routing rules", "", "")
@@ -80,7 +81,7 @@ func (n *network) Lay(p tool.Printer) {
 
 // layCounted returns the table's part of the headline.
 func layCounted[R any](p tool.Printer, label string, t *tool.Table[R], one, many string) string {
-	if t.Total == 0 {
+	if t.Total == 0 && len(t.Rows) == 0 {
 		label += ": none"
 	}
 	p.Section(tool.Plain, label, "", "")
