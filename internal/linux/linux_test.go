@@ -47,6 +47,9 @@ func TestParsers(t *testing.T) {
 		"a Podman container":       {ParseCgroups([]byte("0::/machine.slice/libpod-" + container + ".scope/container")).Container(), container},
 		"Podman's monitor":         {ParseCgroups([]byte("0::/machine.slice/libpod-conmon-" + container + ".scope")).Container(), ""},
 		"a cgroup out of our view": {CgroupAt("/../../x").Files(), []string(nil)},
+		"the groups above": {
+			Cgroups{Unified: "/a/b", Memory: "/a", CPU: "/"}.Lineage(), []Cgroups{{Unified: "/a/b"}, {Unified: "/a", Memory: "/a"}, {Unified: "/"}},
+		},
 		"cgroup v1": {
 			ParseCgroupUsage(map[string][]byte{
 				"memory.usage_in_bytes": []byte("5\n"), "memory.limit_in_bytes": []byte("9223372036854771712\n"),
@@ -149,6 +152,7 @@ func FuzzFacts(f *testing.F) {
 		ParseCgroupUsage(map[string][]byte{"memory.current": data, "cpu.max": data, "cpu.stat": data, "pids.current": data})
 		cgroups := ParseCgroups(data)
 		cgroups.Units()
+		cgroups.Lineage()
 		cgroups.Container()
 		for _, file := range cgroups.Files() {
 			if !strings.HasPrefix(file, "/sys/fs/cgroup/") || strings.Contains(file, "/../") {

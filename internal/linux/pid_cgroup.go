@@ -40,12 +40,30 @@ func ParseCgroups(data []byte) Cgroups {
 
 // Path is the place that says most about who manages the process.
 func (c Cgroups) Path() string {
-	for _, path := range []string{c.Systemd, c.Unified, c.Tasks, c.Memory} {
+	for _, path := range []string{c.Systemd, c.Unified, c.Tasks, c.Memory, c.CPU} {
 		if len(path) > 1 {
 			return path
 		}
 	}
 	return "/"
+}
+
+// Lineage is the deepest of the groups and then, level by level, those above, whose limits bind too. It leaves
+// out the roots of cgroup v1, which are the whole machine. The root of v2 has limits inside a container.
+func (c Cgroups) Lineage() []Cgroups {
+	const deepest = 16
+	var levels [deepest]Cgroups
+	place := func(group string, from int, field func(*Cgroups) *string) {
+		parts := strings.Split(strings.TrimSuffix(group, "/"), "/")
+		for depth := from; depth < min(len(parts), deepest) && group != ""; depth++ {
+			*field(&levels[deepest-1-depth]) = "/" + strings.Join(parts[1:depth+1], "/")
+		}
+	}
+	place(c.Unified, 0, func(c *Cgroups) *string { return &c.Unified })
+	place(c.Memory, 1, func(c *Cgroups) *string { return &c.Memory })
+	place(c.CPU, 1, func(c *Cgroups) *string { return &c.CPU })
+	place(c.Tasks, 1, func(c *Cgroups) *string { return &c.Tasks })
+	return slices.DeleteFunc(levels[:], func(c Cgroups) bool { return c == Cgroups{} })
 }
 
 // Units names the system's unit that holds the process and, below user@UID.service, the user's own.

@@ -87,25 +87,35 @@ func First[R any](rows []R, top Top) Table[R] {
 	return Table[R]{Rows: rows[:min(len(rows), int(top.Limit))], Total: len(rows)}
 }
 
+// Start is the number of rows before the page.
+func (p Page) Start() (int, error) {
+	if p.Cursor == "" {
+		return 0, nil
+	}
+	n, err := strconv.ParseUint(string(p.Cursor), 10, 29)
+	if err != nil {
+		return 0, errors.New("the cursor is not from this tool; leave it out to start again")
+	}
+	return int(n), nil
+}
+
 // Paginate cuts one page from a filtered, sorted list.
 func Paginate[R any](rows []R, page Page) (Table[R], error) {
-	start := 0
-	if page.Cursor != "" {
-		n, err := strconv.Atoi(string(page.Cursor))
-		if err != nil || n < 0 {
-			return Table[R]{}, errors.New("the cursor is not from this tool; leave it out to start again")
-		}
-		start = min(n, len(rows))
-	}
-	t := First(rows[start:], page.Top)
-	t.Total = len(rows)
+	start, err := page.Start()
+	return PageAt(rows, start, len(rows), page.Top), err
+}
+
+// PageAt is Paginate for a list of which only the leading rows were kept.
+func PageAt[R any](leading []R, start, total int, top Top) Table[R] {
+	t := First(leading[min(start, len(leading)):], top)
+	t.Total = total
 	t.After = func(shown int) Resume {
-		if start+shown >= len(rows) {
+		if start+shown >= total {
 			return Resume{}
 		}
 		return Resume{Cursor: Cursor(strconv.Itoa(start + shown))}
 	}
-	return t, nil
+	return t
 }
 
 // MapRows converts the rows of a page, so that costly detail is fetched only for those shown.

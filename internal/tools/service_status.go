@@ -194,7 +194,7 @@ func markFaultyUnits(ctx context.Context, h host.Host, manager host.Manager, lis
 }
 
 func (v *unitView) addSettings(s linux.UnitSettings) {
-	v.LoadError, v.StatusText, v.Directory = s.LoadError, s.StatusText, s.WorkingDirectory
+	v.LoadError, v.StatusText, v.Directory = s.LoadError, s.StatusText, strings.TrimPrefix(s.WorkingDirectory, "!")
 	v.Variables, v.Listen, v.Schedule = s.Environment, s.Listen, s.Schedule
 	for _, c := range s.Commands {
 		v.Commands = append(v.Commands, c.Setting+"="+c.Line)

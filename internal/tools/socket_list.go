@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -107,9 +108,51 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 	for _, s := range page.Rows {
 		pids = append(pids, s.PID, s.network)
 	}
-	processes, err := collect.Identify(ctx, h, pids...)
-	t.Table = tool.MapRows(page, func(s placedSocket) socketRow { return s.row(processes, users) })
+	var (
+		processes map[int]*linux.Process
+		packages  map[int]string
+	)
+	err = collect.Together(func() (err error) {
+		processes, err = collect.Identify(ctx, h, pids...)
+		return err
+	}, func() (err error) {
+		if q.Port != 0 {
+			packages, err = packagesOf(ctx, h, shown)
+		}
+		return err
+	})
+	t.Table = tool.MapRows(page, func(s placedSocket) socketRow {
+		row := s.row(processes, users)
+		if row.Container == "" { // a container's program is not the host's file of that name
+			row.Package = packages[s.PID]
+		}
+		return row
+	})
 	return t, err
+}
+
+// packagesOf names, by pid, the package of the program behind each socket.
+func packagesOf(ctx context.Context, h host.Host, sockets []linux.Socket) (map[int]string, error) {
+	var paths []string
+	for _, s := range sockets {
+		if exe := linux.ProcPath(s.PID, "exe"); s.PID != 0 && !slices.Contains(paths, exe) {
+			paths = append(paths, exe)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	links, err := h.Links(ctx, paths...)
+	programs := map[int]string{}
+	for _, link := range links {
+		pid, _ := linux.SplitProcPath(link.Path)
+		programs[pid] = strings.TrimSuffix(link.Target, " (deleted)")
+	}
+	owners := collect.Owners(ctx, h, slices.Collect(maps.Values(programs))...)
+	for pid, program := range programs {
+		programs[pid] = owners[program]
+	}
+	return programs, err
 }
 
 // onPort keeps the sockets with a port at either end, or all for 0.
@@ -139,11 +182,15 @@ func compareSockets(a, b placedSocket) int {
 		strings.Compare(a.Path, b.Path), cmp.Compare(a.Inode, b.Inode))
 }
 
-func (s placedSocket) row(processes map[int]*linux.Process, users linux.Accounts) socketRow {
-	row := socketRow{
+func bareSocketRow(s *linux.Socket) socketRow {
+	return socketRow{
 		Protocol: s.Protocol, State: s.State, Local: cmp.Or(endpoint(s.Local), s.Path), Remote: endpoint(s.Remote),
 		Received: s.Received, Unsent: s.Unsent, PID: s.PID,
 	}
+}
+
+func (s placedSocket) row(processes map[int]*linux.Process, users linux.Accounts) socketRow {
+	row := bareSocketRow(s.Socket)
 	if s.Inode != 0 && s.Protocol != "unix" {
 		row.User = users.Name(s.UID)
 	}

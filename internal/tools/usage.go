@@ -18,6 +18,13 @@ type usageView struct {
 	CPU    *cpuLimit    `json:"cpu,omitempty"`
 	Tasks  *countLimit  `json:"tasks,omitempty"`
 	Files  *countLimit  `json:"open_files,omitempty"`
+	// Above are the cgroups around it that set a limit, which it shares with their other members.
+	Above []groupUsage `json:"above,omitempty"`
+}
+
+type groupUsage struct {
+	Cgroup string `json:"cgroup"`
+	usageView
 }
 
 type memoryLimit struct {
@@ -64,18 +71,40 @@ func newUsageView(u linux.CgroupUsage) (v usageView) {
 	return v
 }
 
+func cgroupUsage(ctx context.Context, h host.Host, groups linux.Cgroups) (usageView, error) {
+	lineage := groups.Lineage()
+	usage, err := collect.CgroupUsage(ctx, h, lineage...)
+	if len(usage) == 0 {
+		return usageView{}, err
+	}
+	v := newUsageView(usage[0])
+	for i := 1; i < len(usage); i++ {
+		above := groupUsage{lineage[i].Path(), newUsageView(usage[i])}
+		if above.Memory != nil && above.Memory.Limit == nil && above.Memory.High == nil {
+			above.Memory = nil
+		}
+		if above.Tasks != nil && above.Tasks.Limit == nil {
+			above.Tasks = nil
+		}
+		if above.Memory != nil || above.CPU != nil || above.Tasks != nil {
+			v.Above = append(v.Above, above)
+		}
+	}
+	return v, err
+}
+
 // unitUsage sets what a running unit uses against its limits. For any other, it is the limits that it would get.
 func unitUsage(ctx context.Context, h host.Host, u linux.Unit) (usageView, error) {
 	if u.ControlGroup == "" {
 		return configuredLimits(u), nil
 	}
 	var (
-		groups []linux.CgroupUsage
+		usage  usageView
 		limits map[int]linux.Limits
 		counts map[int]int
 	)
 	err := collect.Together(func() (err error) {
-		groups, err = collect.CgroupUsage(ctx, h, linux.CgroupAt(u.ControlGroup))
+		usage, err = cgroupUsage(ctx, h, linux.CgroupAt(u.ControlGroup))
 		return err
 	}, func() (err error) {
 		if u.MainPID > 0 {
@@ -88,12 +117,8 @@ func unitUsage(ctx context.Context, h host.Host, u linux.Unit) (usageView, error
 		}
 		return err
 	})
-	if err != nil {
-		return usageView{}, err
-	}
-	usage := newUsageView(groups[0])
 	usage.Files = openFiles(counts[u.MainPID], limits[u.MainPID])
-	return usage, nil
+	return usage, err
 }
 
 func configuredLimits(u linux.Unit) (v usageView) {
@@ -138,6 +163,13 @@ func against[N ~int64](used, limit *N) string {
 }
 
 func (v usageView) lay(p tool.Printer) {
+	v.lines(p.Line)
+	for _, above := range v.Above {
+		above.lines(func(label, text string) { p.Line(label, "in all of "+above.Cgroup+": "+text) })
+	}
+}
+
+func (v usageView) lines(line func(label, text string)) {
 	if m := v.Memory; m != nil {
 		text := against(m.Used, m.Limit)
 		if m.Cache > 0 {
@@ -152,17 +184,17 @@ func (v usageView) lay(p tool.Printer) {
 		if m.OOMKills > 0 {
 			text += "; " + measure.Count(int(m.OOMKills), "OOM kill", "OOM kills")
 		}
-		p.Line("memory", text)
+		line("memory", text)
 	}
 	if c := v.CPU; c != nil && c.Throttled != nil {
-		p.Line("cpu", fmt.Sprintf("quota %s of a core, used up in %s of periods", c.Quota, *c.Throttled))
+		line("cpu", fmt.Sprintf("quota %s of a core, used up in %s of periods", c.Quota, *c.Throttled))
 	} else if c != nil {
-		p.Line("cpu", fmt.Sprintf("quota %s of a core", c.Quota))
+		line("cpu", fmt.Sprintf("quota %s of a core", c.Quota))
 	}
 	if t := v.Tasks; t != nil {
-		p.Line("tasks", phrase("; ", against(t.Used, t.Limit), labelled("forks refused:", nonZero(int(t.Refused)))))
+		line("tasks", phrase("; ", against(t.Used, t.Limit), labelled("forks refused:", nonZero(int(t.Refused)))))
 	}
 	if f := v.Files; f != nil {
-		p.Line("open files", against(f.Used, f.Limit))
+		line("open files", against(f.Used, f.Limit))
 	}
 }

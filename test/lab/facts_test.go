@@ -3,6 +3,7 @@
 package lab_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,10 @@ touch $(seq -f /mnt/crowded/%g 99)
 head -c 1000000 /dev/zero >/mnt/small/kept
 systemd-run -q --unit holder -p MemoryMax=64M -p LimitNOFILE=77 \
 	sh -c 'exec 3>/mnt/small/gone; head -c 3000000 /dev/zero >&3; rm /mnt/small/gone; exec flock -F /mnt/small/kept sleep 1d'
+mkdir -p /srv/tree/sub && cd /srv/tree
+install -m 4750 -o diag -g www-data /bin/true setuid && install -d -m 1776 sticky && mkfifo fifo && ln -s nowhere link
+touch -d '2020-02-02 02:02' .hidden 'two words' && truncate -s 5G sub/sparse
+loginctl enable-linger diag
 systemd-run -q --unit broken sh -c 'echo cannot go on; exit 3'
 systemd-run -q --unit talker python3 -c '
 import socket, time
@@ -42,6 +47,7 @@ func TestFactsAgreeWithClassicCommands(t *testing.T) {
 		run  func(*testing.T, *lab.Host, lab.Way)
 	}{
 		{"free", factsFree}, {"ps", factsPS}, {"df", factsDF}, {"du", factsDU}, {"ss", factsSS}, {"systemctl", factsSystemctl},
+		{"lslocks", factsHolder}, {"find", factsFind}, {"lscpu", factsHardware},
 	} {
 		t.Run(check.name, func(t *testing.T) {
 			lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) { check.run(t, h, way) })
@@ -49,6 +55,14 @@ func TestFactsAgreeWithClassicCommands(t *testing.T) {
 	}
 	t.Run("unprivileged", func(t *testing.T) {
 		lab.Each(t, lab.DiagWays, func(t *testing.T, way lab.Way) { factsUnprivileged(t, h, way) })
+	})
+	t.Run("user units", func(t *testing.T) {
+		h.Await(t, "test -S /run/user/1000/systemd/private")
+		h.RunAs(t, lab.Diag, "XDG_RUNTIME_DIR=/run/user/1000 systemd-run -q --user --unit mine sleep 1d")
+		lab.Each(t, []lab.Way{lab.LocalRoot, lab.SSHDiag}, func(t *testing.T, way lab.Way) {
+			got := factsRows(t, h.Call(t, way, "service_list", "--user", "diag", "--state", "running"), func(u struct{ Unit string }) string { return u.Unit })
+			factsSame(t, got, h.RunAs(t, lab.Diag, "XDG_RUNTIME_DIR=/run/user/1000 systemctl --user --plain --no-legend -t service --state running | cut -d' ' -f1"))
+		})
 	})
 	t.Run("top", func(t *testing.T) {
 		h.Run(t, "systemd-run -q --unit spinner sh -c 'while :; do :; done'")
@@ -178,8 +192,10 @@ func factsSS(t *testing.T, h *lab.Host, way lab.Way) {
 	})
 	// ss names the lowest pid last.
 	factsSame(t, got, h.Run(t, `ss -Htulnp | sed -E 's/^(\S+) +\S+ +\S+ +\S+ +(\S+) .*"(.*)",pid=([0-9]+),fd=[0-9]+\)\) *$/\1 \2 \3 \4/'`))
-	got = factsRows(t, h.Call(t, way, "socket_list", "--port", "80", "--state", "established"), func(s factsSocket) string { return s.Local + " " + s.Remote })
-	factsSame(t, got, h.Run(t, `ss -Htn state established '( sport = :80 or dport = :80 )' | awk '{print $3, $4}'`))
+	onPort := h.Call(t, way, "socket_list", "--port", "80")
+	got = factsRows(t, onPort, func(s factsSocket) string { return s.Local + " " + cmp.Or(s.Remote, "*") })
+	factsSame(t, got, h.Run(t, `ss -Htan '( sport = :80 or dport = :80 )' | awk '{print $4, $1 == "LISTEN" ? "*" : $5}'`))
+	factsSame(t, []string{lab.Rows[factsSocket](t, onPort)[0].Package}, h.Run(t, "dpkg -S /usr/sbin/nginx | cut -d: -f1"))
 	got = factsRows(t, h.Call(t, way, "socket_list", "--protocol", "unix", "--limit", "200"), func(s factsSocket) string {
 		if !strings.HasPrefix(s.Local, "/run/systemd/") {
 			return ""
@@ -229,6 +245,8 @@ func factsUnprivileged(t *testing.T, h *lab.Host, way lab.Way) {
 		"system_info": "", "process_list --sort memory": "", "service_list": "", "disk_usage": "",
 		"process_list --sort io":        "I/O of other users' processes",
 		"process_list --sort fds":       "descriptors of other users' processes",
+		"process_info --pid 1":          "its open files",
+		"file_list --path /root":        "the entries of /root",
 		"socket_list":                   "other users' sockets",
 		"service_status --unit broken":  "systemd-journal",
 		"disk_usage --section deleted":  "deleted files",
