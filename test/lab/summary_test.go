@@ -103,7 +103,7 @@ func TestLogSummaryOfRealPrograms(t *testing.T) {
 
 	t.Run("unreadable", func(t *testing.T) {
 		lab.Each(t, lab.DiagWays, func(t *testing.T, way lab.Way) {
-			if r := h.Call(t, way, "log_summary", "--unit", "orders"); r.Status != status.Partial || !strings.Contains(r.String(), "systemd-journal") {
+			if r := h.Call(t, way, "log_summary", "--unit", "nginx"); r.Status != status.Partial || !strings.Contains(r.String(), "systemd-journal") {
 				t.Errorf("the hidden journal is not named: %s", r)
 			}
 			if r := h.Call(t, way, "log_summary", "--path", "/var/log/auth.log"); r.Status != status.Denied {
