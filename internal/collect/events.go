@@ -21,9 +21,19 @@ type History struct {
 	JournalBegins time.Time
 }
 
+// EventSource is something that a caller wants in a history.
+type EventSource struct {
+	gather func(context.Context, *chronicle) ([]linux.Event, error)
+}
+
+// LogEvents adds a log to a history.
+func LogEvents(files logs.Files) EventSource {
+	return EventSource{func(ctx context.Context, c *chronicle) ([]linux.Event, error) { return c.namedLog(ctx, files) }}
+}
+
 // Events gathers what happened and what changed in a window with both ends set, from the host's own records
-// and from any more logs. It stops before the deadline.
-func Events(ctx context.Context, h host.Host, w logs.Window, more ...logs.Files) (History, error) {
+// and from any more sources. It stops before the deadline.
+func Events(ctx context.Context, h host.Host, w logs.Window, more ...EventSource) (History, error) {
 	self, err := h.Self(ctx)
 	if err != nil {
 		return History{}, err
@@ -40,8 +50,8 @@ func Events(ctx context.Context, h host.Host, w logs.Window, more ...logs.Files)
 		func() error { found[1] = c.packages(early); return nil },
 		func() error { found[2] = c.etc(early); return nil },
 	}
-	for i, files := range more {
-		jobs = append(jobs, func() (err error) { found[3+i], err = c.namedLog(ctx, files); return err })
+	for i, source := range more {
+		jobs = append(jobs, func() (err error) { found[3+i], err = source.gather(ctx, c); return err })
 	}
 	if err := cmp.Or(Together(jobs...), ctx.Err()); err != nil {
 		return History{}, err

@@ -27,6 +27,9 @@ func (c *Config) check() error {
 	at("paths.deny", c.denials(c.Paths.Deny, true))
 	checkThresholds("thresholds.", c.Thresholds, at)
 	c.Limits.check(at)
+	for _, socket := range c.ContainerSockets {
+		at("container_sockets", socket.Check())
+	}
 	if c.SSH.Config != "" {
 		var err error
 		c.SSH.Config, err = LocalPath(c.SSH.Config, c.File)
@@ -53,6 +56,9 @@ func (c *Config) check() error {
 		at(key+".read", c.grants(h.Read, h.Mode == ModeLocal))
 		at(key+".deny", c.denials(h.Deny, h.Mode == ModeLocal))
 		checkThresholds(key+".thresholds.", h.Thresholds, at)
+		for _, socket := range h.ContainerSockets {
+			at(key+".container_sockets", socket.Check())
+		}
 		c.Hosts[name] = h
 	}
 	return first

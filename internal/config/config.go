@@ -21,7 +21,9 @@ type Config struct {
 	MCP        MCP             `toml:"mcp"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
-	Hosts      map[string]Host `toml:"hosts"`
+	// ContainerSockets replaces the search for container engines.
+	ContainerSockets []host.Socket   `toml:"container_sockets"`
+	Hosts            map[string]Host `toml:"hosts"`
 
 	// File is where it came from, and Digest the SHA-256 of its bytes. Both are empty without a file.
 	File   string `toml:"-"`
@@ -92,6 +94,8 @@ type Host struct {
 	Deny       []string        `toml:"deny"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
+	// ContainerSockets replaces the file's.
+	ContainerSockets []host.Socket `toml:"container_sockets"`
 }
 
 // Limits bounds every call. Zero means the profile's default.

@@ -23,6 +23,8 @@ const (
 	Facts Output = iota
 	// Text is settings, command lines or messages. It needs a profile that shows text, and is redacted.
 	Text
+	// Unscreened holds secrets that no redaction can know, such as a container's environment. Only the guard reads it.
+	Unscreened
 )
 
 // Command is one entry of the closed table of programs. Only this package can make one (see the

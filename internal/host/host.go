@@ -53,6 +53,8 @@ type System interface {
 	// Start runs a program and streams its output. The last Read gives io.EOF, or an *ExitError if the
 	// program failed. Closing early, or cancelling, ends its whole process group.
 	Start(ctx context.Context, cmd Command) (io.ReadCloser, error)
+	// Get sends requests to a container engine's socket, and gives a response for each.
+	Get(ctx context.Context, socket Socket, requests ...Request) ([]Response, error)
 	// Close ends everything that we run on the machine.
 	Close() error
 }
@@ -77,6 +79,12 @@ type Host interface {
 	Open(ctx context.Context, path string) (*logs.File, error)
 	// Probe learns a typed fact of a file, whether or not the caller may read it, unless the operator denies it.
 	Probe(ctx context.Context, p Probe) (Probed, error)
+	// Containers lists an engine's containers. Take the engine from collect.FindEngines: asking a stopped one can start it.
+	Containers(ctx context.Context, r Runtime) ([]linux.Container, error)
+	// Inspect describes those of the containers that exist, without the values in their environments.
+	Inspect(ctx context.Context, r Runtime, names ...ContainerName) ([]linux.Container, error)
+	// ContainerLog gives lines that a container printed.
+	ContainerLog(ctx context.Context, r Runtime, name ContainerName, q LogQuery) (ContainerLog, error)
 	// Missed records something that could not be seen, which makes the answer partial.
 	// A permission error is worded as needing root; gaps with one cause fold into one.
 	Missed(what string, why error)

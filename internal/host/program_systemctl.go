@@ -53,8 +53,13 @@ func (m Manager) systemctl(output Output, args ...string) Command {
 	if !m.user {
 		return command(output, "systemctl", args...)
 	}
+	return m.run(output, append([]string{"systemctl", "--user"}, args...)...)
+}
+
+// run starts a program, after any NAME=value, as the manager's user.
+func (m Manager) run(output Output, args ...string) Command {
 	uid := strconv.Itoa(m.uid)
-	args = append([]string{"XDG_RUNTIME_DIR=/run/user/" + uid, "systemctl", "--user"}, args...)
+	args = append([]string{"XDG_RUNTIME_DIR=/run/user/" + uid}, args...)
 	if !m.become {
 		return command(output, "env", args...)
 	}

@@ -5,6 +5,8 @@ type Settings struct {
 	Thresholds Thresholds
 	// Silence holds the ids of findings to leave out.
 	Silence []string
+	// ContainerSockets are the container engines to ask, instead of those that would be found.
+	ContainerSockets []Socket
 }
 
 // Thresholds are the levels at which diagnosis warns. Each is a positive number; zero in a

@@ -9,6 +9,7 @@ import (
 type Account struct {
 	Name    string
 	ID, GID int
+	Home    string
 }
 
 // Accounts are users or groups, by id.
@@ -21,7 +22,7 @@ type Accounts struct {
 func ParseAccounts(data []byte) Accounts {
 	a := Accounts{map[int]string{}, map[string]Account{}}
 	for line := range strings.Lines(string(data)) {
-		f := strings.SplitN(line, ":", 5)
+		f := strings.SplitN(line, ":", 7)
 		if len(f) < 4 || f[0] == "" {
 			continue
 		}
@@ -33,7 +34,11 @@ func ParseAccounts(data []byte) Accounts {
 			a.byID[id] = f[0]
 		}
 		if _, seen := a.byName[f[0]]; !seen {
-			a.byName[f[0]] = Account{f[0], id, int(number(f[3]))}
+			account := Account{Name: f[0], ID: id, GID: int(number(f[3]))}
+			if len(f) == 7 {
+				account.Home = f[5]
+			}
+			a.byName[f[0]] = account
 		}
 	}
 	return a
@@ -56,7 +61,7 @@ func (a Accounts) Find(name string) (Account, bool) {
 	if account, ok := a.byName[a.byID[id]]; ok && err == nil {
 		return account, true
 	}
-	return Account{name, id, id}, err == nil && id >= 0
+	return Account{Name: name, ID: id, GID: id}, err == nil && id >= 0
 }
 
 // Names lists every name, in no set order.

@@ -63,6 +63,9 @@ func (p *Policy) target(name string) *Target {
 			Silence:    slices.Concat(c.Silence, h.Silence),
 		},
 	}
+	if t.Settings.ContainerSockets = h.ContainerSockets; h.ContainerSockets == nil {
+		t.Settings.ContainerSockets = c.ContainerSockets
+	}
 	if t.Mode == config.ModeSSH {
 		t.Destination = cmp.Or(h.SSH, name)
 	}

@@ -24,6 +24,8 @@ func All() []*tool.Tool {
 		logSummary,
 		timeline,
 		packageList,
+		containerList,
+		containerInfo,
 		hostList,
 		serverStatus,
 	}

@@ -18,7 +18,7 @@ import (
 var logSearch = tool.Define(tool.Spec{
 	Name:    "log_search",
 	Summary: "Find log lines, newest first; without a filter, the tail.",
-	Details: "Reads the journal unless given a path. A stack trace stays with its first line, and repeats fold into a count.",
+	Details: "Reads the journal unless given a path or container. A stack trace stays with its first line, and repeats fold into a count.",
 	Risk:    tool.Content,
 	Rows:    50,
 	Examples: []string{
@@ -59,9 +59,12 @@ func searchLog(ctx context.Context, h host.Host, args logQuery) (logHits, error)
 	q.Context, q.Limit, q.Cursor = args.Context, int(args.Limit), string(args.Cursor)
 	hits := logHits{Since: q.Since, Until: q.Until}
 	var found logs.Found
-	if args.Path != "" {
+	switch {
+	case args.Path != "":
 		found, err = searchFiles(ctx, h, args.Path, q)
-	} else {
+	case args.Container != "":
+		found, hits.Searched, err = searchContainer(ctx, h, self, args.Container, q)
+	default:
 		hits.Searched = args.journalName()
 		found, err = searchJournal(ctx, h, self, args.logSource, q)
 	}

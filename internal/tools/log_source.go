@@ -17,23 +17,26 @@ import (
 	"github.com/auscult/auscult/internal/tool"
 )
 
-// logSource is the arguments that choose log lines. With no path, they are the journal's.
+// logSource is the arguments that choose log lines. With no path or container, they are the journal's.
 type logSource struct {
-	Path    tool.Path  `json:"path" help:"File, with its rotated copies, or directory."`
-	Unit    tool.Unit  `json:"unit" help:"Its journal."`
-	Kernel  bool       `json:"kernel" help:"The kernel's messages."`
-	Boot    host.Boot  `json:"boot" help:"0 this boot, -1 the one before."`
-	Match   tool.Text  `json:"match" help:"Literal text."`
-	Regex   tool.Regex `json:"regex" help:"RE2, such as oom|timeout."`
-	Exclude tool.Regex `json:"exclude" help:"RE2 for lines to leave out."`
-	Case    bool       `json:"case_sensitive" help:"Match case."`
-	Level   string     `json:"level" enum:"debug,info,notice,warning,error,critical" help:"This or worse."`
+	Path      tool.Path          `json:"path" help:"File, with its rotated copies, or directory."`
+	Unit      tool.Unit          `json:"unit" help:"Its journal."`
+	Container host.ContainerName `json:"container" help:"Its output."`
+	Kernel    bool               `json:"kernel" help:"The kernel's messages."`
+	Boot      host.Boot          `json:"boot" help:"0 this boot, -1 the one before."`
+	Match     tool.Text          `json:"match" help:"Literal text."`
+	Regex     tool.Regex         `json:"regex" help:"RE2, such as oom|timeout."`
+	Exclude   tool.Regex         `json:"exclude" help:"RE2 for lines to leave out."`
+	Case      bool               `json:"case_sensitive" help:"Match case."`
+	Level     string             `json:"level" enum:"debug,info,notice,warning,error,critical" help:"This or worse."`
 	tool.Window
 }
 
 // Check refuses two sources at once.
 func (s logSource) Check() error {
 	switch {
+	case s.Container != "" && (s.Path != "" || s.Unit != "" || s.Kernel || s.Boot != ""):
+		return errors.New(`a container has a log of its own; give "container" without "path", "unit", "kernel" or "boot"`)
 	case s.Path != "" && (s.Unit != "" || s.Kernel || s.Boot != ""):
 		return errors.New(`"unit", "kernel" and "boot" choose from the journal, and "path" is a file; give one or the other`)
 	case s.Unit != "" && s.Kernel:

@@ -21,7 +21,7 @@ import (
 var logSummary = tool.Define(tool.Spec{
 	Name:    "log_summary",
 	Summary: "Fold a log into counted patterns, errors first.",
-	Details: "Reads the journal unless given a path. With since, marks what is new or surging.",
+	Details: "Reads the journal unless given a path or container. With since, marks what is new or surging.",
 	Risk:    tool.Content,
 	Rows:    25,
 	Examples: []string{
@@ -87,7 +87,9 @@ func summariseLog(ctx context.Context, h host.Host, args logSummaryQuery) (resul
 	}
 	var summary logs.Summary
 	var files logs.Files
-	if args.Path == "" {
+	if args.Container != "" {
+		summary, result.Searched, err = summariseContainer(ctx, h, args.Container, q)
+	} else if args.Path == "" {
 		summary, result.Searched, err = summariseJournal(ctx, h, args.logSource, q)
 	} else if files, err = logFiles(ctx, h, args.Path); err == nil {
 		summary, result.Files, err = files.Summarise(ctx, q)

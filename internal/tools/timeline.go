@@ -30,7 +30,8 @@ var timeline = tool.Define(tool.Spec{
 
 type timelineQuery struct {
 	tool.Window
-	Path tool.Path `json:"path" help:"Log file or directory to add."`
+	Path      tool.Path          `json:"path" help:"Log file or directory to add."`
+	Container host.ContainerName `json:"container" help:"Container to add."`
 	tool.Page
 }
 
@@ -71,13 +72,20 @@ func showTimeline(ctx context.Context, h host.Host, q timelineQuery) (result eve
 	if err != nil && q.Cursor != "" {
 		return result, errors.New("the cursor is not from this tool; leave it out to start again")
 	}
-	var more []logs.Files
+	var more []collect.EventSource
 	if q.Path != "" {
 		files, err := logFiles(ctx, h, q.Path)
 		if err != nil {
 			return result, err
 		}
-		more = append(more, files)
+		more = append(more, collect.LogEvents(files))
+	}
+	if q.Container != "" {
+		container, err := collect.FindContainer(ctx, h, q.Container)
+		if err != nil {
+			return result, err
+		}
+		more = append(more, collect.ContainerEvents(container))
 	}
 	history, err := collect.Events(ctx, h, logs.Window{Since: result.Since, Until: result.Until}, more...)
 	if err != nil {

@@ -25,13 +25,14 @@ import (
 // Fake is a host.System made from a txtar archive. Each entry's name is one of:
 //
 //	-- /etc/hosts --                  a file; its directories are implied. ␀ in it is a NUL byte
-//	-- /etc/x | mode=600 uid=33 --    with options: mode, uid, gid, size, dev, age (a duration), denied, fifo
+//	-- /etc/x | mode=600 uid=33 --    with options: mode, uid, gid, size, dev, age (a duration), denied, fifo, socket
 //	-- /proc/stat --                  given again: the content at the next read; the last one stays
 //	-- /var/empty/ --                 a directory
 //	-- /proc/1/exe -> /sbin/init --   a link
 //	-- statfs /var --                 holds host.SpaceFormat's numbers
 //	-- $ systemctl show nginx --      the output of a program, if its arguments hold all of these words
 //	-- $ journalctl | exit=1 --       a failure, whose content is its error output; or "hang"
+//	-- $ GET /web/json | status=404 -- the body that any socket gives for a request that holds these words
 //
 // Of several programs that fit, the one with most words answers. Any other program is not installed.
 type Fake struct {
@@ -125,6 +126,8 @@ func (e *entry) describe(name string, inode uint64) {
 		kind, mode = fs.ModeDir, 0o755
 	case e.options["fifo"] != "":
 		kind = fs.ModeNamedPipe
+	case e.options["socket"] != "":
+		kind = fs.ModeSocket
 	}
 	age, _ := time.ParseDuration(e.options["age"])
 	size := number("size", 10, int64(len(e.versions[0])))
@@ -187,19 +190,45 @@ type raw struct{ r *bytes.Reader }
 func (r raw) ReadAt(_ context.Context, p []byte, off int64) (int, error) { return r.r.ReadAt(p, off) }
 func (raw) Close() error                                                 { return nil }
 
-// Start implements host.System.
-func (f *Fake) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
-	unlock := f.lock()
-	var best *entry
+// Get implements host.System. A request that no entry fits finds nothing.
+func (f *Fake) Get(_ context.Context, socket host.Socket, requests ...host.Request) ([]host.Response, error) {
+	if network, address := socket.Dial(); network == "unix" {
+		unlock := f.lock()
+		e, err := f.find(address, host.Follow)
+		if unlock(); err != nil {
+			return nil, host.ErrNoListener
+		} else if err := e.access(); err != nil {
+			return nil, err
+		}
+	}
+	var responses []host.Response
+	for _, r := range requests {
+		response := host.Response{Status: 404}
+		if e := f.program("GET", []string{string(socket), r.Path()}); e != nil {
+			response.Body = e.versions[0]
+			response.Status, _ = strconv.Atoi(cmp.Or(e.options["status"], "200"))
+		}
+		responses = append(responses, response)
+	}
+	return responses, nil
+}
+
+func (f *Fake) program(name string, args []string) (best *entry) {
+	defer f.lock()()
 	for _, e := range f.programs {
-		fits := e.words[0] == cmd.Program() && !slices.ContainsFunc(e.words[1:], func(word string) bool {
-			return !strings.Contains(strings.Join(cmd.Args(), " "), word)
+		fits := e.words[0] == name && !slices.ContainsFunc(e.words[1:], func(word string) bool {
+			return !strings.Contains(strings.Join(args, " "), word)
 		})
 		if fits && (best == nil || len(e.words) >= len(best.words)) {
 			best = e
 		}
 	}
-	unlock()
+	return best
+}
+
+// Start implements host.System.
+func (f *Fake) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
+	best := f.program(cmd.Program(), cmd.Args())
 	switch {
 	case best == nil:
 		return nil, cmd.Missing()

@@ -95,7 +95,12 @@ func redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
 	}
 	e.Message, e.Program = redact.Line(beside(older), e.Message, beside(newer)), redact.String(e.Program)
 	for name, value := range e.Fields {
-		e.Fields[name] = strings.TrimPrefix(redact.String(name+"="+value), name+"=")
+		e.Fields[name] = redactedValue(name, value)
 	}
 	return e
+}
+
+// redactedValue lets a value's name mark it as secret.
+func redactedValue(name, value string) string {
+	return strings.TrimPrefix(redact.String(name+"="+value), name+"=")
 }

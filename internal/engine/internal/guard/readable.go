@@ -26,7 +26,7 @@ func readable() []string {
 
 		"/etc/os-release", "/usr/lib/os-release", "/etc/passwd", "/etc/group", "/etc/fstab", "/etc/hostname", "/etc/hosts",
 		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container", "/run/.containerenv", "/.dockerenv",
-		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container",
+		"/run/docker.pid", "/run/user/*/libpod/tmp/pause.pid",
 
 		"/run/systemd/resolve/resolv.conf", "/lib/modules/*/modules.builtin", "/var/lib/dpkg/status", "/var/lib/dpkg/updates/*",
 		"/lib/apk/db/installed", "/run/utmp", "/run/utmps/utmp", "/run/systemd/sessions/*", "/var/log/wtmp", "/var/log/wtmp.1",

@@ -12,6 +12,13 @@ import (
 
 // Run implements host.Host.
 func (h *Host) Run(ctx context.Context, cmd host.Command) ([]byte, error) {
+	if cmd.Output() == host.Unscreened {
+		return nil, errors.New("only the guard may read what this program prints")
+	}
+	return h.output(ctx, cmd)
+}
+
+func (h *Host) output(ctx context.Context, cmd host.Command) ([]byte, error) {
 	stream, err := h.start(ctx, cmd)
 	if err != nil {
 		return nil, err
