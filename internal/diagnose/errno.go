@@ -23,6 +23,7 @@ const (
 	errMissing
 	errIO
 	errTimedOut
+	errInvalid
 )
 
 // errnoIn knows the texts of glibc, musl and Go, the errors' symbols, and the words of common runtimes.
@@ -71,6 +72,8 @@ func errnoIn(message string) Errno {
 		return errIO
 	case containsAny(m, "timed out", "deadline exceeded", "i/o timeout") || symbol("ETIMEDOUT", "TimeoutException", "TimeoutError"):
 		return errTimedOut
+	case strings.Contains(m, "invalid argument") || symbol("EINVAL"):
+		return errInvalid
 	}
 	return noErrno
 }

@@ -68,6 +68,9 @@ type Facts struct {
 	// Stat follows links. A path that does not exist is known, and has an Err.
 	Stat Lookup[string, host.Info]
 
+	NetworkFacts
+	SoftwareFacts
+
 	// Tally is kept by whoever supplies the facts.
 	Tally Tally
 	memos memos
@@ -88,7 +91,9 @@ type Activity struct {
 }
 
 // SampledFiles are the counters that every diagnosis reads twice.
-func SampledFiles() []string { return []string{"/proc/stat", "/proc/vmstat", "/proc/diskstats"} }
+func SampledFiles() []string {
+	return []string{"/proc/stat", "/proc/vmstat", "/proc/diskstats", "/proc/net/dev"}
+}
 
 // Change is two readings of one file.
 type Change struct {
@@ -121,6 +126,7 @@ type memos struct {
 	logFiles  memo[[]host.Info]
 	recent    memo[[]Line]
 	listeners memo[[]linux.Socket]
+	attempts  memo[[]*attempt]
 }
 
 type memo[V any] struct {

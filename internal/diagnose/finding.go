@@ -51,6 +51,8 @@ type Finding struct {
 	// because are the subjects that may be its cause, likeliest first. If another finding is about one
 	// or breaks it, this one becomes an effect of that.
 	because []subject
+	// concerns are subjects that it answers a question about, without explaining their other troubles.
+	concerns []subject
 	// symptom is how it reads as an effect, if not as its title.
 	symptom string
 	// at is when it began, if that is known.

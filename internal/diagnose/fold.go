@@ -79,6 +79,7 @@ func (n *Finding) absorb(effect Finding) {
 		}
 	}
 	n.breaks = append(append(n.breaks, effect.about), effect.breaks...)
+	n.concerns = slices.Concat(n.concerns, effect.concerns)
 	if effect.Severity.Rank() > n.Severity.Rank() {
 		n.Severity = effect.Severity
 	}
@@ -93,7 +94,9 @@ func (f *Facts) relevance(n Finding) int {
 	if mount, ok := f.mountOf(f.Path); ok {
 		asked = append(asked, spaceSubject(mount.Path), mountSubject(mount.Path))
 	}
-	if slices.ContainsFunc(asked, func(s subject) bool { return s == n.about || slices.Contains(n.breaks, s) }) {
+	if slices.ContainsFunc(asked, func(s subject) bool {
+		return s == n.about || slices.Contains(n.breaks, s) || slices.Contains(n.concerns, s)
+	}) {
 		return 1
 	}
 	return 0

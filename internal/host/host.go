@@ -85,6 +85,9 @@ type Host interface {
 	Inspect(ctx context.Context, r Runtime, names ...ContainerName) ([]linux.Container, error)
 	// ContainerLog gives lines that a container printed.
 	ContainerLog(ctx context.Context, r Runtime, name ContainerName, q LogQuery) (ContainerLog, error)
+	// Configuration lists /etc and learns the ports and certificates that its settings name, in two round trips.
+	// Like a probe it gives no text, and it opens neither what the operator denies nor a file of secrets.
+	Configuration(ctx context.Context) (Configuration, error)
 	// Missed records something that could not be seen, which makes the answer partial.
 	// A permission error is worded as needing root; gaps with one cause fold into one.
 	Missed(what string, why error)

@@ -35,3 +35,6 @@ func IPTablesSave(legacy, six bool) Command {
 	}
 	return command(Text, program, applet, "-c")
 }
+
+// ListenQueues lists TCP listeners with their backlogs. It loads tcp_diag, so run it only if that is in the kernel already.
+func ListenQueues() Command { return command(Facts, "ss", "-ltne") }

@@ -87,3 +87,8 @@ func dnfQuery(args ...string) Command {
 	private := []string{"--mount", "--propagation=private", "--net", "sh", "-c", `mount -n -t tmpfs tmpfs /var/tmp && exec setpriv "$@"`, "sh"}
 	return command(Facts, "unshare", append(private, asNobody("dnf", args)...)...)
 }
+
+// DpkgUnfinished prints the first state in dpkg's database that an unfinished run left, if there is one.
+func DpkgUnfinished() Command {
+	return command(Facts, "grep", "-m1", "-E", "^Status: .*(half-|unpacked|triggers-|reinstreq)", "/var/lib/dpkg/status")
+}

@@ -17,9 +17,10 @@ type Thresholds struct {
 	MemoryPercent     float64 `toml:"memory_percent"`
 	CPUPercent        float64 `toml:"cpu_percent"`
 	DescriptorPercent float64 `toml:"descriptor_percent"`
+	CertificateDays   float64 `toml:"certificate_days"`
 }
 
 // DefaultThresholds applies where the operator set none.
 func DefaultThresholds() Thresholds {
-	return Thresholds{DiskPercent: 90, InodePercent: 90, MemoryPercent: 90, CPUPercent: 80, DescriptorPercent: 90}
+	return Thresholds{DiskPercent: 90, InodePercent: 90, MemoryPercent: 90, CPUPercent: 80, DescriptorPercent: 90, CertificateDays: 14}
 }

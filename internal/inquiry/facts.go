@@ -27,6 +27,8 @@ func (q *inquiry) bind() {
 	q.bindStorage()
 	q.bindFiles()
 	q.bindLogs()
+	q.bindNetwork()
+	q.bindSoftware()
 }
 
 func (q *inquiry) bindKernel() {

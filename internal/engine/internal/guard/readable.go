@@ -28,7 +28,7 @@ func readable() []string {
 		"/etc/resolv.conf", "/etc/nsswitch.conf", "/run/systemd/container", "/run/.containerenv", "/.dockerenv",
 		"/run/docker.pid", "/run/user/*/libpod/tmp/pause.pid",
 
-		"/run/systemd/resolve/resolv.conf", "/lib/modules/*/modules.builtin", "/var/lib/dpkg/status", "/var/lib/dpkg/updates/*",
+		"/run/systemd/resolve/resolv.conf", "/run/reboot-required.pkgs", "/lib/modules/*/modules.builtin", "/var/lib/dpkg/status", "/var/lib/dpkg/updates/*",
 		"/lib/apk/db/installed", "/run/utmp", "/run/utmps/utmp", "/run/systemd/sessions/*", "/var/log/wtmp", "/var/log/wtmp.1",
 		"/var/log/wtmp.db", "/var/lib/wtmpdb/wtmp.db",
 		// These can hold a password typed as a name, so only names known to be safe may be shown.
