@@ -129,8 +129,7 @@ func (t *follower) plain(ctx context.Context, f *File, at position, sieves func(
 	span.To = max(span.From, min(span.To, at.offset))
 	at.offset = span.To
 	if err == nil {
-		_, remote := f.raw.(Remote)
-		err = segments(ctx, span, remote, sieves, func(runs []run, reached int64) bool {
+		err = segments(ctx, span, f, sieves, func(runs []run, reached int64) bool {
 			if at.offset = reached; !t.take(f, at, runs) {
 				at.offset = t.rows[len(t.rows)-1].oldest
 			} else if reached > span.From && len(t.rows) == t.query.Limit && t.rows[len(t.rows)-1].oldest-reached > foldGap {

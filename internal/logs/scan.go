@@ -164,7 +164,7 @@ func (s *sieve) mayHold(c chunk) bool {
 
 // segments visits the records of a plain file a segment at a time, newest first, until visit returns false.
 // Segments start small, as most searches end early, and are then searched side by side.
-func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve, visit func(runs []run, reached int64) bool) error {
+func segments(ctx context.Context, span Span, f *File, sieves func() *sieve, visit func(runs []run, reached int64) bool) error {
 	type result struct {
 		runs    []run
 		reached int64
@@ -173,8 +173,9 @@ func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve,
 	}
 	// Locally one more than the workers keeps them busy while a result is taken in.
 	largest, most := int64(32<<20), workers+1
+	_, remote := f.raw.(Remote)
 	if remote {
-		largest, most = 64<<20, workers
+		largest, most = 256<<20, workers
 	}
 	var pending []chan result
 	var idle []*sieve
@@ -185,7 +186,11 @@ func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve,
 			<-running
 		}
 	}()
-	for size, width := int64(firstSegment), 1; ; {
+	size := int64(firstSegment)
+	if remote && span.To < f.Size {
+		size *= 64 // the sample does not help, and each segment costs round trips
+	}
+	for width := 1; ; {
 		for span.Len() > 0 && len(pending) < width {
 			if len(idle) == 0 {
 				idle = append(idle, sieves())
@@ -196,7 +201,7 @@ func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve,
 				r.err = contained(func() (err error) { r.runs, err = s.segment(ctx, part); return err })
 				done <- r
 			}()
-			idle, pending, span.To, size = idle[1:], append(pending, done), part.From, min(size*16, largest)
+			idle, pending, span.To, size = idle[1:], append(pending, done), part.From, min(size*16, size*2+32<<20, largest)
 		}
 		if len(pending) == 0 {
 			return nil
@@ -205,7 +210,7 @@ func segments(ctx context.Context, span Span, remote bool, sieves func() *sieve,
 		if pending, idle = pending[1:], append(idle, r.sieve); r.err != nil || !visit(r.runs, r.reached) {
 			return r.err
 		}
-		if size == largest || !remote && size > 1<<20 {
+		if size > 16<<20 || !remote && size > 1<<20 {
 			width = most
 		}
 	}

@@ -55,6 +55,18 @@ func (c contract) scan() {
 		c.Errorf("the line at %d was found at %v", at, found)
 	}
 
+	// A colour code inside a word, in a part that ends long before the file does.
+	coloured, err := c.Resolve(c.Context(), c.write("coloured", filler+"it's a -nee\x1b[31mdle $(id) \x81\n"+filler+filler))
+	c.must(err)
+	colours, err := c.Open(c.Context(), coloured)
+	c.must(err)
+	defer colours.Close()
+	found = nil
+	c.must(colours.(logs.Remote).Find(c.Context(), logs.Plain, logs.Span{From: 8192, To: at + 50}, filter, func(s logs.Span) { found = append(found, s) }))
+	if len(found) != 1 || found[0].From > at || found[0].To <= at {
+		c.Errorf("the coloured line at %d was found at %v", at, found)
+	}
+
 	spans := []logs.Span{{From: 3, To: 7}, {From: at, To: at + int64(len(wanted))}}
 	extracted := func(remote logs.Remote, codec logs.Codec) {
 		stream, err := remote.Extract(c.Context(), codec, spans)

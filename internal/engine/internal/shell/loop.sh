@@ -221,18 +221,45 @@ op_find() {
 }
 find_lines() {
 	# shellcheck disable=SC3045 # every sh in use has it; one endless line must not take the host's memory
-	ulimit -v 524288 2>/dev/null
+	ulimit -v 262144 2>/dev/null
 	if [ -z "$offsets" ]; then
 		find_parts
-	elif [ -z "$codec" ]; then
-		part $offset $length | sift
+	elif [ -n "$codec" ]; then
+		{ low $codec -dc || broke; } | part 0 $length | coloured | report
+	elif [ $length -lt 2000000 ]; then
+		part $offset $length | coloured | report
+	elif direct low grep -qaF -e "$esc" </proc/self/fd/0; [ $? = 1 ]; then
+		direct holding "$first" -b$syntax | report
 	else
-		{ low $codec -dc || broke; } | part 0 $length | sift
+		direct coloured | report
 	fi
 }
-sift() {
-	holding "$first$NL$esc" -b$syntax | { low sed "s/$esc\[[0-9;]*[mK]//g" || broke; } |
-		holding "$first" -$syntax | also "$second" also "$third" low cut -b 1-12,4096 || broke
+coloured() { holding "$first$NL$esc" -b$syntax | { low sed "s/$esc\[[0-9;]*[mK]//g" || broke; } | holding "$first" -$syntax; }
+report() { also "$second" also "$third" low cut -b 1-12,4096 || broke; }
+# direct lets a program read the file itself from $offset, which is twice as fast as through a pipe. Soon after
+# it has read $length bytes, a watcher moves the position that they share beyond the file's end.
+direct() {
+	seek $offset || broke
+	watch 5<&6 >/dev/null 2>&1 3>&- 4>&- &
+	"$@"
+	set -- $?
+	kill $! 2>/dev/null
+	return $1
+} 6<&0
+# watch sleeps, in milliseconds, for most of the time that the rest should take at the latest pace.
+watch() {
+	left=$length nap=4
+	while
+		digits=$((1000 + nap))
+		$sleep 0.${digits#1} && read -r line </proc/self/fdinfo/5 || exit
+		was=$left left=$((offset + length - ${line##*[!0-9]}))
+		[ $left -gt 0 ]
+	do
+		due=$((nap * left * 3 / 4 / (was - left + 1) + 3))
+		nap=$((due > 4 * nap ? 4 * nap : due))
+		nap=$((nap > 200 ? 200 : nap))
+	done
+	seek 1099511627776 <&5
 }
 holding() { low grep $options $2 -e "$1" || [ $? = 1 ] || broke; }
 # also runs a program on the lines that hold one of the words $1, if there are any.
