@@ -21,7 +21,7 @@ test: packages
 	$(MAKE) --keep-going lint unit lab
 
 test-full:
-	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) vm"
+	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm"
 
 compile: vet cross
 	CGO_ENABLED=1 go build -race ./...

@@ -18,6 +18,7 @@ func allCases() []benchCase {
 		serviceCases(),
 		summaryCases(),
 		searchCases(),
+		inventoryCases(),
 	)
 }
 

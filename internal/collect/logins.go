@@ -23,12 +23,16 @@ type LoginHistory struct {
 // Logins joins wtmp, wtmpdb and, if failures are wanted, btmp with the journal, which alone knows the SSH
 // logins that have no terminal and the keys that were refused. It takes two round trips.
 func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (LoginHistory, error) {
+	self, err := h.Self(ctx)
+	if err != nil {
+		return LoginHistory{}, err
+	}
 	var journal LoginHistory
 	var wtmp, btmp loginFile
 	var database []linux.Login
 	var hasDatabase bool
 	var journalErr error
-	err := Together(
+	err = Together(
 		func() error { journal, journalErr = sshLogins(ctx, h, since); return nil },
 		func() (err error) { wtmp, err = loginRecords(ctx, h, host.Wtmp, "logins", since); return err },
 		func() (err error) { database, hasDatabase, err = wtmpdbLogins(ctx, h); return err },
@@ -46,11 +50,11 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 	if !wtmp.kept && !hasDatabase {
 		h.Missed("past logins at a terminal", errors.New("this host keeps neither /var/log/wtmp nor wtmpdb"))
 	}
-	if failures && !btmp.kept && journalErr != nil {
-		h.Missed("failed logins", errors.New("this host keeps no /var/log/btmp; log_search can read its syslog"))
-	}
 	all := LoginHistory{Logins: mergeLogins(mergeLogins(journal.Logins, linux.PairLogins(wtmp.records)), database), Failures: journal.Failures}
-	all.FailuresRead = btmp.kept && !btmp.hidden || !btmp.kept && len(journal.Logins) > 0
+	all.FailuresRead = btmp.kept && !btmp.hidden || !btmp.kept && journalErr == nil && (self.UID == 0 || len(journal.Logins) > 0)
+	if failures && !btmp.kept && !all.FailuresRead {
+		h.Missed("failed logins", errors.New("this host keeps no /var/log/btmp, and its journal showed no login; log_search reads syslog"))
+	}
 	all.Logins = slices.DeleteFunc(all.Logins, func(l linux.Login) bool { return l.Start.Before(since) })
 	// sshd writes a failure to both, from one process.
 	logged := make(map[int]time.Time, len(journal.Failures))

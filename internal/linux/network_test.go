@@ -90,7 +90,7 @@ func TestNeighboursAndRules(t *testing.T) {
 		printed, "32765: from 192.0.2.2 lookup 100")
 }
 
-// From the kernel's bonding documentation; the lab's kernel has no bonding.
+// Written from the kernel's bonding documentation.
 const bondSample = `Bonding Mode: fault-tolerance (active-backup)
 MII Status: up
 

@@ -90,6 +90,11 @@ func TestLoginListSaysWhatItCannotSee(t *testing.T) {
 	fake.Put("/var/log/btmp | denied", nil)
 	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.Partial, "failed logins in /var/log/btmp", "!0 failed")
 
+	// Debian 13 keeps none of the three files.
+	journalOnly := hosttest.New("-- /run/systemd/sessions/ --\n-- /var/log/wtmp.db --\n-- /var/log/journal/0/system.journal --\n-- $ journalctl --\n")
+	reads(t, enginetest.New(t, All(), journalOnly).Ask("login_list"), status.OK, "0 failed attempts")
+	reads(t, enginetest.New(t, All(), hosttest.New()).Ask("login_list"), status.Partial, "neither logind nor utmp", "!0 failed")
+
 	fake, start := loginHost()
 	fake.Put("/var/log/btmp | size=900000000", nil)
 	fake.Put("$ tail /var/log/btmp", slices.Repeat(utmpRecord(9, "ssh:notty", "root", "192.0.2.7", start), 25000))

@@ -25,6 +25,8 @@ const (
 	BaseImage Image = "base"
 	// FullImage adds containers, databases, Java and PCP, all stopped.
 	FullImage Image = "full"
+	// ManagersImage adds dnf, ufw and firewalld to BaseImage. Its tests call Full.
+	ManagersImage Image = "managers"
 	// VMImage boots BaseImage on an emulated machine, slowly: cgroup v2, a kernel log and 1 GiB of its own.
 	VMImage Image = "vm"
 )
