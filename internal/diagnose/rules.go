@@ -33,6 +33,7 @@ func Rules() []Rule {
 		loginRules(),
 		clockRules(),
 		deviceRules(),
+		containerRules(),
 		softwareRules(),
 		changeRules(),
 		cpuRules(),

@@ -21,6 +21,9 @@ type SoftwareFacts struct {
 	PackageRuns Lookup[time.Time, []linux.Event]
 	// DeletedCode is the deleted programs and libraries that a process has loaded.
 	DeletedCode Lookup[int, []string]
+	Containers  Fact[[]collect.Container]
+	// ContainerLog is a container's last lines, by its id.
+	ContainerLog Lookup[string, []Line]
 	// LastBoot is the last lines of the boot before this one: all, or those that match a FIELD=value.
 	LastBoot Lookup[string, []Line]
 }

@@ -29,6 +29,7 @@ func (q *inquiry) bind() {
 	q.bindLogs()
 	q.bindNetwork()
 	q.bindSoftware()
+	q.bindContainers()
 }
 
 func (q *inquiry) bindKernel() {

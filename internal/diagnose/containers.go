@@ -1,0 +1,130 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/auscult/auscult/internal/collect"
+	"github.com/auscult/auscult/internal/measure"
+)
+
+func containerRules() []Rule {
+	return []Rule{
+		{"container.killed", "A container of Docker or Podman ran out of memory or was killed. Without a memory limit a kill is info, as a slow stop ends the same way.",
+			each((*Facts).containers, containerKilled)},
+		{"container.restarting", "A container is being restarted after a failure, or has been restarted twice and is up for under a minute.", each((*Facts).containers, containerRestarting)},
+		{"container.unhealthy", "A container fails its health check.", each((*Facts).containers, containerUnhealthy)},
+		{"container.failed", "A container ended badly, or could not start, in the last day. After an hour it is info, unless it has a restart policy.", each((*Facts).containers, containerFailed)},
+	}
+}
+
+// containers lists those that are not plainly well.
+func (f *Facts) containers() (all []*collect.Container) {
+	const most = 12
+	list, _ := f.Containers()
+	for i := range list {
+		c := &list[i]
+		recent := f.Now.Sub(c.Since()) < 24*time.Hour || c.Live() || f.during(c.Since())
+		if len(all) < most && (c.Troubled() && recent || f.flaps(c) || c.State == "created" && c.Error != "" && recent) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// flaps recognises a crash loop at a moment when the container happens to be up.
+func (f *Facts) flaps(c *collect.Container) bool {
+	return c.State == "restarting" || c.Restarts >= 2 && f.Now.Sub(c.Since()) < time.Minute && (c.Live() || c.ExitCode != 0)
+}
+
+// aboutContainer starts a finding, and quotes what the container last said.
+func (f *Facts) aboutContainer(c *collect.Container, title string, quotes int) *Finding {
+	n := &Finding{Severity: Critical, Title: "container " + c.Name + " " + title, Culprit: c.Name, about: subject("container " + c.ID), at: c.Since()}
+	state := fmt.Sprintf("%s in %s, from %s", c.State, c.Runtime.Name(), c.Image)
+	if ending := c.Ending(); ending != "" {
+		state += "; it " + ending
+	}
+	if c.Restarts > 0 {
+		state += "; restarted " + measure.Count(c.Restarts, "time", "times")
+	}
+	if n.note("state", "%s", state); c.Error != "" {
+		n.note("engine", "%s", clip(c.Error, 300))
+	}
+	t := &Trouble{At: c.Since()}
+	t.Lines, _ = f.ContainerLog(c.ID)
+	n.quote(t.telling(quotes)...)
+	for _, p := range c.Ports {
+		n.breaks = append(n.breaks, portSubject(p.Port))
+	}
+	// What it could not reach on this host may have a cause of its own.
+	if l, ok := t.said(errRefused); ok {
+		for _, port := range l.ports() {
+			n.because = append(n.because, portSubject(port))
+		}
+	}
+	return n.call("container_info", "container", c.Name)
+}
+
+func containerKilled(f *Facts, c *collect.Container) *Finding {
+	const killed = 128 + 9
+	if !c.OOMKilled && (c.ExitCode != killed || !c.Ended()) || c.Live() && !f.flaps(c) {
+		return nil
+	}
+	n := f.aboutContainer(c, "was killed at "+f.clock(c.Finished), 2)
+	switch {
+	case c.MemoryLimit > 0:
+		n.Title += fmt.Sprintf(": it %sran out of memory (OOM) at its limit of %s", likely(!c.OOMKilled), size(c.MemoryLimit))
+		n.Remedy = "raise its memory limit, or find why it needs so much"
+	case c.OOMKilled:
+		n.Title, n.because = n.Title+": the host ran out of memory (OOM)", []subject{memorySubject}
+		n.Remedy = "find what uses the host's memory, and give containers limits"
+	default:
+		n.Remedy = "if nobody stopped it, look for the OOM killer in the kernel's log"
+		if !f.flaps(c) {
+			n.Severity = Info
+		}
+	}
+	return n
+}
+
+func containerRestarting(f *Facts, c *collect.Container) *Finding {
+	if !f.flaps(c) {
+		return nil
+	}
+	n := f.aboutContainer(c, "keeps restarting", 3)
+	if !c.Live() && c.ExitCode == 0 {
+		n.Severity = Warning
+	}
+	n.Remedy = "mend what its log reports; its restart policy is " + c.RestartPolicy
+	return n.call("log_search", "container", c.Name)
+}
+
+func containerUnhealthy(f *Facts, c *collect.Container) *Finding {
+	if c.Health != "unhealthy" {
+		return nil
+	}
+	n := f.aboutContainer(c, "is unhealthy: its health check has failed "+measure.Count(c.FailingStreak, "time", "times")+" in a row", 1)
+	for _, check := range slices.Backward(c.Checks) {
+		if check.ExitCode != 0 {
+			n.note("check", "status %d at %s: %s", check.ExitCode, f.clock(check.Time), clip(check.Output, 240))
+			break
+		}
+	}
+	n.Severity, n.Remedy = Warning, "mend what the check reports, or the check itself"
+	return n
+}
+
+func containerFailed(f *Facts, c *collect.Container) *Finding {
+	if c.Live() {
+		return nil
+	}
+	n := f.aboutContainer(c, "failed at "+f.clock(c.Since()), 3)
+	if c.RestartPolicy == "" || c.RestartPolicy == "no" {
+		if n.Severity = Warning; f.Now.Sub(c.Since()) > time.Hour {
+			n.Severity = Info
+		}
+	}
+	n.Remedy = "mend what it reports and start it again, or remove it if it is done with"
+	return n.call("log_search", "container", c.Name)
+}

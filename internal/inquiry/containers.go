@@ -1,0 +1,39 @@
+package inquiry
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/auscult/auscult/internal/collect"
+	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/logs/stamp"
+	"github.com/auscult/auscult/internal/status"
+)
+
+func (q *inquiry) bindContainers() {
+	const mostInspected, mostLines = 100, 40
+	f, h := q.facts, q.host
+	f.Containers = fact(q, "containers", func(ctx context.Context) ([]collect.Container, error) {
+		all, engines, err := collect.Containers(ctx, h)
+		// An engine that is stopped runs nothing.
+		engines.Closed = slices.DeleteFunc(engines.Closed, func(e collect.ClosedEngine) bool { return status.Of(e.Why) == status.Unavailable })
+		engines.Missed(h)
+		// A listing does not count restarts. The troubled come first.
+		collect.InspectContainers(ctx, h, all[:min(len(all), mostInspected)])
+		return all, err
+	})
+	var listed atomic.Pointer[[]collect.Container]
+	f.ContainerLog = needs(f.Containers, &listed, single(q, "logs of containers", func(ctx context.Context, id string) (lines []diagnose.Line, _ error) {
+		parser := stamp.NewParser(f.Self.Zone, f.Now)
+		for _, c := range *listed.Load() {
+			if c.ID != id {
+				continue
+			}
+			for _, l := range collect.LastLines(ctx, h, c, mostLines) {
+				lines = append(lines, diagnose.FileLine(parser, "container "+c.Name, l.Text, l.Time))
+			}
+		}
+		return lines, nil
+	}))
+}
