@@ -11,13 +11,14 @@ import (
 func TestImportsRunOneWay(t *testing.T) {
 	const internal = "github.com/auscult/auscult/internal/"
 	system := []string{"os", "os/exec", "os/user", "net", "net/http", "syscall", "golang.org/x/sys/unix", "io/ioutil"}
+	reach := []string{internal + "child", internal + "ssh", internal + "harden"}
 	above := func(packages ...string) []string {
 		for i := range packages {
 			packages[i] = internal + packages[i]
 		}
 		return append(packages, internal+"engine", internal+"door/cli", internal+"door/mcp")
 	}
-	pure := slices.Concat(system, above("policy", "config", "audit"))
+	pure := slices.Concat(system, reach, above("policy", "config", "audit"))
 	forbidden := map[string][]string{
 		"tools": pure, "collect": pure, "diagnose": append(above("collect"), pure...), "linux": pure, "logs": pure,
 		"tool": pure, "render": pure, "redact": pure, "policy": slices.Concat(system, above("audit")),

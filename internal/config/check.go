@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,41 +34,8 @@ func (c *Config) check() error {
 		c.SSH.Config, err = LocalPath(c.SSH.Config, c.File)
 		at("ssh.config", err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Hosts)) {
-		h, key := c.Hosts[name], "hosts."+name
-		at(key, CheckHostName(name))
-		if h.Mode == "" {
-			h.Mode = DefaultMode(name, h.SSH)
-		}
-		switch {
-		case h.Mode != ModeSSH && h.Mode != ModeLocal:
-			at(key+".mode", fmt.Errorf("%q is not a mode of this version; use ssh or local", h.Mode))
-		case h.SSH != "" && h.Mode == ModeLocal:
-			at(key+".ssh", errors.New("a local host is not reached over ssh"))
-		case h.SSH != "":
-			at(key+".ssh", checkDestination(h.SSH))
-		}
-		for _, group := range h.Groups {
-			at(key+".groups", CheckHostName(group))
-		}
-		at(key+".profile", h.Profile.Check())
-		at(key+".read", c.grants(h.Read, h.Mode == ModeLocal))
-		at(key+".deny", c.denials(h.Deny, h.Mode == ModeLocal))
-		checkThresholds(key+".thresholds.", h.Thresholds, at)
-		for _, socket := range h.ContainerSockets {
-			at(key+".container_sockets", socket.Check())
-		}
-		c.Hosts[name] = h
-	}
+	c.checkHosts(at)
 	return first
-}
-
-// DefaultMode is the mode of a host that sets none.
-func DefaultMode(name, destination string) Mode {
-	if name == Local && destination == "" {
-		return ModeLocal
-	}
-	return ModeSSH
 }
 
 // Check accepts a profile's name, or none.
@@ -78,25 +44,6 @@ func (p Profile) Check() error {
 		return nil
 	}
 	return fmt.Errorf("no profile %q; use restricted, standard or developer", p)
-}
-
-// CheckHostName accepts what ssh cannot take for an option, nor a ProxyCommand for shell syntax.
-func CheckHostName(name string) error {
-	odd := strings.ContainsFunc(name, func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_.-@:+", r))
-	})
-	if odd || name == "" || len(name) > 253 || name[0] == '-' || name[0] == '@' || strings.Contains(name, "@-") {
-		return fmt.Errorf("%.64q is not a name; use letters, digits and _.-", name)
-	}
-	return nil
-}
-
-func checkDestination(destination string) error {
-	bare := strings.TrimPrefix(destination, "ssh://")
-	if CheckHostName(strings.NewReplacer("[", "", "]", "").Replace(bare)) != nil || bare == destination && strings.Count(bare, ":") == 1 {
-		return fmt.Errorf("%q is not a destination; write user@address or ssh://user@address:port", destination)
-	}
-	return nil
 }
 
 func checkThresholds(prefix string, t host.Thresholds, at func(string, error)) {
@@ -132,6 +79,7 @@ func (l Limits) check(at func(string, error)) {
 		{"burst", l.Burst, 20000},
 		{"calls_at_once", l.CallsAtOnce, 1600},
 		{"hosts_at_once", l.HostsAtOnce, 512},
+		{"connections", l.Connections, 4096},
 		{"request_kib", l.RequestKiB, 4096},
 	} {
 		if limit.value < 0 || limit.value > limit.ceiling {
@@ -152,6 +100,6 @@ func (l Limits) WithDefaults(p Profile) Limits {
 	return Limits{
 		AnswerKiB: cmp.Or(l.AnswerKiB, answer), Rows: cmp.Or(l.Rows, rows), Timeout: cmp.Or(l.Timeout, timeout),
 		CallsPerMinute: cmp.Or(l.CallsPerMinute, 600), Burst: cmp.Or(l.Burst, 200), CallsAtOnce: cmp.Or(l.CallsAtOnce, 16),
-		HostsAtOnce: cmp.Or(l.HostsAtOnce, 32), RequestKiB: cmp.Or(l.RequestKiB, 1024),
+		HostsAtOnce: cmp.Or(l.HostsAtOnce, 32), Connections: cmp.Or(l.Connections, 256), RequestKiB: cmp.Or(l.RequestKiB, 1024),
 	}
 }

@@ -24,6 +24,7 @@ type Config struct {
 	// ContainerSockets replaces the search for container engines.
 	ContainerSockets []host.Socket   `toml:"container_sockets"`
 	Hosts            map[string]Host `toml:"hosts"`
+	Groups           map[string]Host `toml:"groups"`
 
 	// File is where it came from, and Digest the SHA-256 of its bytes. Both are empty without a file.
 	File   string `toml:"-"`
@@ -78,24 +79,37 @@ type Mode string
 const (
 	ModeLocal Mode = "local"
 	ModeSSH   Mode = "ssh"
+	ModeGate  Mode = "gate"
+)
+
+// Where "auscult harden" puts a gate.
+const (
+	GateAccount = "auscult-gate"
+	GatePolicy  = "/etc/auscult/gate.toml"
 )
 
 // Local is the name of this machine.
 const Local = "local"
 
-// Host is one entry of the inventory.
+// Host is one entry of the inventory, or what the hosts of a group share.
 type Host struct {
-	SSH        string          `toml:"ssh"`
-	Mode       Mode            `toml:"mode"`
-	Groups     []string        `toml:"groups"`
-	Sudo       bool            `toml:"sudo"`
-	Profile    Profile         `toml:"profile"`
-	Read       []string        `toml:"read"`
-	Deny       []string        `toml:"deny"`
-	Thresholds host.Thresholds `toml:"thresholds"`
-	Silence    []string        `toml:"silence"`
+	SSH         string `toml:"ssh,omitempty"`
+	User        string `toml:"user,omitempty"`
+	Port        int    `toml:"port,omitempty"`
+	Key         string `toml:"key,omitempty"`
+	PasswordEnv string `toml:"password_env,omitempty"`
+	Mode        Mode   `toml:"mode,omitempty"`
+	// GateKey, with ModeGate, logs in to GateAccount, and leaves the login above for administration.
+	GateKey    string          `toml:"gate_key,omitempty"`
+	Groups     []string        `toml:"groups,omitempty"`
+	Sudo       *bool           `toml:"sudo,omitempty"`
+	Profile    Profile         `toml:"profile,omitempty"`
+	Read       []string        `toml:"read,omitempty"`
+	Deny       []string        `toml:"deny,omitempty"`
+	Thresholds host.Thresholds `toml:"thresholds,omitempty"`
+	Silence    []string        `toml:"silence,omitempty"`
 	// ContainerSockets replaces the file's.
-	ContainerSockets []host.Socket `toml:"container_sockets"`
+	ContainerSockets []host.Socket `toml:"container_sockets,omitempty"`
 }
 
 // Limits bounds every call. Zero means the profile's default.
@@ -107,6 +121,7 @@ type Limits struct {
 	Burst          int      `toml:"burst"`
 	CallsAtOnce    int      `toml:"calls_at_once"`
 	HostsAtOnce    int      `toml:"hosts_at_once"`
+	Connections    int      `toml:"connections"`
 	RequestKiB     int      `toml:"request_kib"`
 }
 

@@ -48,8 +48,8 @@ func TestSameResultHoweverSaved(t *testing.T) {
 		},
 		Limits: config.Limits{Timeout: "30s"},
 		Hosts: map[string]config.Host{
-			"web1":           {Mode: config.ModeSSH, Groups: []string{"web"}, Sudo: true, Read: []string{"/srv/www/log"}, Thresholds: host.Thresholds{DiskPercent: 95}},
-			"db.example.org": {Mode: config.ModeSSH, SSH: "ssh://ops@192.0.2.7:2222", Profile: config.Restricted},
+			"web1":           {Mode: config.ModeSSH, Groups: []string{"web"}, Sudo: new(true), Read: []string{"/srv/www/log"}, Thresholds: host.Thresholds{DiskPercent: 95}},
+			"db.example.org": {SSH: "ssh://ops@192.0.2.7:2222", Profile: config.Restricted},
 		},
 	}
 	crlf := strings.ReplaceAll(format1, "\n", "\r\n")
@@ -86,7 +86,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"[limits]\n\nrows = 2001":                                  `:3: limits.rows: must be from 1 to 2000`,
 		"[thresholds]\ndisk_percent = 120":                         `:2: thresholds.disk_percent: must be at most 100`,
 		"[thresholds]\ndisk_percent = nan":                         `:2: thresholds.disk_percent: must be a positive number`,
-		"[hosts.a]\nmode = 'gate'":                                 `:2: hosts.a.mode: "gate" is not a mode`,
+		"[hosts.a]\nmode = 'telnet'":                               `:2: hosts.a.mode: "telnet" is not a mode`,
 		"[hosts.a]\nssh = '-oProxyCommand=id'":                     `:2: hosts.a.ssh:`,
 		"[hosts.a]\nssh = 'me@a:2222'":                             `ssh://user@address:port`,
 		"[hosts.'a;b']":                                            `:1: hosts.a;b: "a;b" is not a name`,

@@ -76,7 +76,7 @@ func (k key) resolve() (reflect.Type, error) {
 		var found reflect.Type
 		if t.Kind() == reflect.Struct {
 			for f := range t.Fields() {
-				if tag := f.Tag.Get("toml"); tag != "" && tag != "-" {
+				if tag, _, _ := strings.Cut(f.Tag.Get("toml"), ","); tag != "" && tag != "-" {
 					if known = append(known, tag); tag == name {
 						found = f.Type
 					}

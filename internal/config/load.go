@@ -20,22 +20,35 @@ import (
 
 const maxSize = 4 << 20
 
-// Load reads the named file, else the user's, else the system's. It never looks in the working directory.
-func Load(file string) (*Config, error) {
-	if file != "" {
-		return read(file)
+// Load reads the file that Locate finds. With none, it gives the defaults.
+func Load(named string) (*Config, error) {
+	file, exists := Locate(named)
+	if !exists && named == "" {
+		return &Config{}, nil
 	}
+	return read(file)
+}
+
+// Locate finds the named file, else the user's, else the system's; never one in the working directory.
+// If there is none, it gives the place for a new one.
+func Locate(named string) (file string, exists bool) {
 	candidates := []string{"/etc/auscult/config.toml"}
-	if dir, err := userDir("XDG_CONFIG_HOME", ".config"); err == nil {
+	if named != "" {
+		file, err := LocalPath(named, "")
+		if err != nil {
+			return named, false
+		}
+		candidates = []string{file}
+	} else if dir, err := userDir("XDG_CONFIG_HOME", ".config"); err == nil {
 		candidates = []string{filepath.Join(dir, "config.toml"), candidates[0]}
 	}
 	for _, file := range candidates {
 		// A dangling link is a policy that failed to load, not the absence of one.
 		if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
-			return read(file)
+			return file, true
 		}
 	}
-	return &Config{}, nil
+	return candidates[0], false
 }
 
 // StateDir is where the audit log lives.
@@ -50,10 +63,20 @@ func userDir(variable, fallback string) (string, error) {
 }
 
 func read(file string) (*Config, error) {
-	file, err := LocalPath(file, "")
+	data, err := readFile(file)
 	if err != nil {
 		return nil, err
 	}
+	return Parse(file, data)
+}
+
+// Text gives a file that a person saved as UTF-8, without its byte-order mark.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+func readFile(file string) ([]byte, error) {
 	f, err := os.Open(file)
 	if err != nil {
 		return nil, fmt.Errorf("configuration: %w", err)
@@ -69,14 +92,14 @@ func read(file string) (*Config, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("%s is larger than 4 MiB", file)
 	}
-	return Parse(file, data)
+	return data, nil
 }
 
 // Parse decodes and checks the content of a file.
 func Parse(file string, data []byte) (*Config, error) {
 	digest := sha256.Sum256(data)
 	c := &Config{File: file, Digest: hex.EncodeToString(digest[:])}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := Text(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

@@ -21,8 +21,8 @@ const (
 // budget bounds the text of one host's result.
 type budget struct{ bytes, lines int }
 
-func (e *Engine) budget(large bool, hosts int) budget {
-	limits := e.policy.Limits
+func (s *state) budgetFor(large bool, hosts int) budget {
+	limits := s.policy.Limits
 	most := limits.AnswerKiB << 10
 	if large {
 		return budget{most / hosts, limits.Rows + defaultLines}

@@ -13,11 +13,14 @@ import (
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
+	"github.com/auscult/auscult/internal/wire"
 )
 
 // Caller is who asks, beside the OS user.
 type Caller struct {
 	Door string
+	// User replaces the OS user in records, where the door knows better.
+	User string
 	// Client is the MCP client's own account of itself.
 	Client string
 }
@@ -30,6 +33,8 @@ type Request struct {
 	// Malformed is set when the door could not read the request. It is recorded and refused.
 	Malformed error
 	Style     render.Style
+	// Scope, on a gate, is the client's side of the call.
+	Scope *wire.Scope
 	// Progress, if set, hears of a call that takes a while. Calls to it may overlap.
 	Progress func(message string)
 }
@@ -49,6 +54,8 @@ func (r Reply) Text() string { return strings.Join(r.Texts, "\n") }
 // job is a call on its way through the pipeline.
 type job struct {
 	Request
+	*state
+	timeout time.Duration
 	id      string
 	start   time.Time
 	call    tool.Call
@@ -58,20 +65,31 @@ type job struct {
 	refused bool
 }
 
+func (e *Engine) newJob(req Request) *job {
+	j := &job{Request: req, state: e.current(), id: newCallID(), start: time.Now()}
+	j.budget, j.timeout = j.budgetFor(false, 1), j.policy.Limits.Timeout.Value()
+	if j.rejected != "" {
+		j.notes = []string{"the configuration was changed, but the earlier one stays in force: " + j.rejected}
+	}
+	if req.Scope != nil && req.Scope.Call != "" {
+		j.id += " for " + render.Clip(Clean(req.Scope.Call), 64)
+	}
+	return j
+}
+
 // Call takes a request through the pipeline. It always answers.
 func (e *Engine) Call(ctx context.Context, req Request) Reply {
 	e.calls.RLock()
 	defer e.calls.RUnlock()
-	j := &job{Request: req, id: newCallID(), start: time.Now()}
-	j.budget = e.budget(false, 1)
+	j := e.newJob(req)
 	refusal := e.admit(j)
 	if refusal == nil {
-		refusal = e.limit(ctx)
+		refusal = e.limit(ctx, j)
 	}
 	if refusal != nil {
 		return e.refuse(ctx, j, refusal)
 	}
-	defer func() { <-e.slots }()
+	defer func() { <-j.slots }()
 
 	if err := e.record(ctx, j, e.attempt(j, nil)); err != nil {
 		return e.unrecorded(j, "nothing was run", err)
@@ -88,24 +106,32 @@ func (e *Engine) admit(j *job) (err error) {
 	i := slices.IndexFunc(e.options.Tools, func(t *tool.Tool) bool { return t.Name == j.Tool })
 	if i < 0 {
 		var names []string
-		for _, t := range e.Tools() {
+		for _, t := range j.policy.Tools() {
 			names = append(names, t.Name)
 		}
 		return status.Errorf(status.NotFound, "no tool %.64q%s", j.Tool, status.Closest(j.Tool, names))
 	}
 	t := e.options.Tools[i]
+	if j.Scope != nil && !t.OnHost {
+		return policy.Refuse("gate", "%s is not served by a gate", t.Name)
+	}
 	// A tool that is off says nothing of its arguments.
-	if err := e.policy.Tool(t); err != nil {
+	if err := j.policy.Tool(t); err != nil {
 		return err
 	}
-	if j.call, err = t.Decode(j.Args, e.policy.Limits.Rows); err != nil || !t.OnHost {
-		j.budget = e.budget(j.call.Large, 1)
+	if j.call, err = t.Decode(j.Args, j.policy.Limits.Rows); err != nil || !t.OnHost {
+		j.budget = j.budgetFor(j.call.Large, 1)
 		return err
 	}
-	if j.targets, err = e.policy.Hosts(j.call.Hosts); err != nil {
+	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
 		return err
 	}
-	j.budget = e.budget(j.call.Large, len(j.targets))
+	j.budget = j.budgetFor(j.call.Large, len(j.targets))
+	if j.Scope != nil {
+		if err := j.narrow(j.Scope); err != nil {
+			return err
+		}
+	}
 	// Each host has its own path rules, so the call goes on if any of them allows it.
 	for _, target := range j.targets {
 		if err = target.Call(j.call); err == nil {
@@ -116,15 +142,15 @@ func (e *Engine) admit(j *job) (err error) {
 }
 
 // limit refuses a flood, and otherwise queues for a slot.
-func (e *Engine) limit(ctx context.Context) error {
+func (e *Engine) limit(ctx context.Context, j *job) error {
 	if !e.rate.Allow() {
-		return policy.Refuse("limits.calls_per_minute", "more than %d calls a minute; wait a moment, or the operator can raise [limits] calls_per_minute", e.policy.Limits.CallsPerMinute)
+		return policy.Refuse("limits.calls_per_minute", "more than %d calls a minute; wait a moment, or the operator can raise [limits] calls_per_minute", j.policy.Limits.CallsPerMinute)
 	}
 	select {
-	case e.slots <- struct{}{}:
+	case j.slots <- struct{}{}:
 		return nil
 	case <-ctx.Done():
-		return policy.Refuse("limits.calls_at_once", "cancelled while waiting behind %d other calls", cap(e.slots))
+		return policy.Refuse("limits.calls_at_once", "cancelled while waiting behind %d other calls", cap(j.slots))
 	}
 }
 
@@ -149,16 +175,18 @@ func (e *Engine) runAll(ctx context.Context, j *job) []outcome {
 		return []outcome{e.runService(ctx, j)}
 	}
 	if len(j.targets) == 1 {
-		return []outcome{e.runOn(ctx, j, j.targets[0])}
+		return []outcome{e.runOn(ctx, j, j.targets[0], nil)}
 	}
 	outcomes := make([]outcome, len(j.targets))
-	slots := make(chan struct{}, e.policy.Limits.HostsAtOnce)
+	slots := make(chan struct{}, j.policy.Limits.HostsAtOnce)
 	var wg sync.WaitGroup
 	for i, target := range j.targets {
 		slots <- struct{}{}
 		wg.Go(func() {
-			outcomes[i] = e.runOn(ctx, j, target)
-			<-slots
+			// A host that does not answer gives up its place, so that dead ones do not starve the rest.
+			yield := sync.OnceFunc(func() { <-slots })
+			outcomes[i] = e.runOn(ctx, j, target, yield)
+			yield()
 			if j.Progress != nil {
 				j.Progress(target.Name + ": " + string(outcomes[i].result.Status))
 			}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
-	"github.com/auscult/auscult/internal/engine/internal/guard"
 	"github.com/auscult/auscult/internal/engine/internal/shell"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
@@ -24,11 +22,15 @@ import (
 
 // Options is all that an engine is made of.
 type Options struct {
-	Version  string
-	Tools    []*tool.Tool
-	Config   *config.Config
-	Flags    policy.Flags
+	Version string
+	Tools   []*tool.Tool
+	Config  *config.Config
+	Flags   policy.Flags
+	// Reload, if set, gives a configuration that has changed since it was last asked, or nil.
+	Reload   func() (*config.Config, error)
 	StateDir string
+	// Recorder replaces the audit log in StateDir.
+	Recorder Recorder
 	// SSHConfig replaces the configuration's ssh.config.
 	SSHConfig string
 	// Terminal is nil unless a person can be asked for a passphrase or a password.
@@ -41,57 +43,57 @@ type Options struct {
 // Terminal is a person who can be asked.
 type Terminal = shell.Terminal
 
+// Recorder keeps the audit records, as *audit.Log does.
+type Recorder interface {
+	Warm()
+	Append(ctx context.Context, records ...audit.Record) (audit.Receipt, error)
+	NoteConfig(ctx context.Context, source, digest string, r audit.Record) error
+	Close() error
+}
+
 // Engine serves one caller.
 type Engine struct {
 	options Options
-	policy  *policy.Policy
-	audit   *audit.Log
+	audit   Recorder
 	user    func() string
 	started time.Time
 
-	rate  *rate.Limiter
-	slots chan struct{}
-	stats stats
+	rate     *rate.Limiter
+	stats    stats
+	machines machines
 	// calls lets Close wait for the records of calls under way.
 	calls sync.RWMutex
 
-	mu       sync.Mutex
-	machines map[string]*guard.Machine
-
-	noting      sync.Mutex
-	configNoted bool
+	reloading sync.Mutex
+	state     *state
 }
 
-// New checks the policy. It touches no host and no file.
+// New checks the policy. It touches no host and writes nothing.
 func New(o Options) (*Engine, error) {
-	p, err := policy.New(o.Config, o.Flags, o.Tools, ownPaths(o))
-	if err != nil {
-		return nil, err
-	}
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	return &Engine{
-		options: o, policy: p, audit: audit.Open(o.StateDir), user: sync.OnceValue(osUser), started: time.Now(),
-		rate:  rate.NewLimiter(rate.Limit(p.Limits.CallsPerMinute)/60, p.Limits.Burst),
-		slots: make(chan struct{}, p.Limits.CallsAtOnce), machines: map[string]*guard.Machine{},
-	}, nil
+	e := &Engine{options: o, audit: o.Recorder, user: sync.OnceValue(osUser), started: time.Now()}
+	if e.audit == nil {
+		e.audit = audit.Open(o.StateDir)
+	}
+	var err error
+	if e.state, err = e.newState(o.Config); err != nil {
+		return nil, err
+	}
+	e.rate = rate.NewLimiter(e.state.callRate())
+	return e, nil
 }
 
-// Policy is the policy in force.
-func (e *Engine) Policy() *policy.Policy { return e.policy }
-
-// Tools lists those that the caller may use.
-func (e *Engine) Tools() []*tool.Tool {
-	return slices.DeleteFunc(slices.Clone(e.options.Tools), func(t *tool.Tool) bool { return e.policy.Tool(t) != nil })
-}
+// Policy is the policy in force. It is another one after each change of the configuration.
+func (e *Engine) Policy() *policy.Policy { return e.current().policy }
 
 // Warm opens the audit log ahead of the first call, and records the configuration if it is new.
 func (e *Engine) Warm(ctx context.Context, caller Caller) {
 	e.calls.RLock()
 	defer e.calls.RUnlock()
 	e.audit.Warm()
-	if err := e.noteConfig(ctx, caller); err != nil {
+	if err := e.noteConfig(ctx, e.current(), caller); err != nil {
 		e.options.Log.Warn("no call can run", "why", err)
 	}
 }
@@ -100,15 +102,10 @@ func (e *Engine) Warm(ctx context.Context, caller Caller) {
 func (e *Engine) Close() error {
 	e.calls.Lock()
 	defer e.calls.Unlock()
-	failures := make([]error, 1+len(e.machines))
 	var wg sync.WaitGroup
-	i := 1
-	for _, m := range e.machines {
-		failure := &failures[i]
-		wg.Go(func() { *failure = m.System.Close() })
-		i++
-	}
-	failures[0] = e.audit.Close()
+	var hosts error
+	wg.Go(func() { hosts = e.machines.close() })
+	err := e.audit.Close()
 	wg.Wait()
-	return errors.Join(failures...)
+	return errors.Join(err, hosts)
 }

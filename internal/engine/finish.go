@@ -28,7 +28,7 @@ func (e *Engine) finish(j *job, o *outcome) {
 			e.finish(j, o)
 		}
 	}()
-	r := tool.Result{Status: status.Of(o.err), Sources: o.trail.Sources, Notes: slices.Clone(j.notes)}
+	r := tool.Result{Status: status.Of(o.err), Sources: o.trail.Sources, Notes: slices.Concat(j.notes, o.notes)}
 	if o.target != nil {
 		r.Host, r.Untrusted = o.target.Name, true
 	}

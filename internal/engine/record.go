@@ -10,8 +10,6 @@ import (
 	"errors"
 	"os"
 	"os/user"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +17,8 @@ import (
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/render"
+	"github.com/auscult/auscult/internal/ssh"
+	"github.com/auscult/auscult/internal/status"
 )
 
 // maxExcerpt keeps a usual record within one page of the database.
@@ -34,47 +34,27 @@ func osUser() string {
 	return name
 }
 
-// ownPaths lists our state and configuration, by their names and by where those lead.
-func ownPaths(o Options) []string {
-	var own []string
-	for _, name := range []string{o.StateDir, o.Config.File} {
-		if name == "" {
-			continue
-		}
-		own = append(own, filepath.ToSlash(name))
-		// The state directory may not exist yet, though its parent does.
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
-			own = append(own, filepath.ToSlash(filepath.Join(dir, filepath.Base(name))))
-		}
-		if target, err := filepath.EvalSymlinks(name); err == nil {
-			own = append(own, filepath.ToSlash(target))
-		}
-	}
-	slices.Sort(own)
-	return slices.Compact(own)
-}
-
 // record makes records durable, even for a call that was cancelled.
 func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := e.noteConfig(ctx, j.Caller); err != nil {
+	if err := e.noteConfig(ctx, j.state, j.Caller); err != nil {
 		return err
 	}
 	receipt, err := e.audit.Append(ctx, records...)
-	if e.stats.noteSpool(receipt); receipt.Spooled && j.notes == nil {
-		j.notes = []string{"this call is recorded in a spool in memory until the audit log can be written: " + receipt.Why}
+	if e.stats.noteSpool(receipt); receipt.Spooled {
+		j.notes = append(j.notes, "this call is recorded in a spool in memory until the audit log can be written: "+receipt.Why)
 	}
 	return err
 }
 
 // noteConfig records the file and the flags that shape policy, whenever they differ from the last run's.
-func (e *Engine) noteConfig(ctx context.Context, caller Caller) error {
-	e.noting.Lock()
-	defer e.noting.Unlock()
-	if e.configNoted {
+func (e *Engine) noteConfig(ctx context.Context, s *state, caller Caller) error {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	if s.noted {
 		return nil
 	}
-	c, flags := e.options.Config, e.options.Flags
+	c, flags := s.config, e.options.Flags
 	if flags.Person {
 		flags.Hosts = nil // at the CLI they are the call's argument
 	}
@@ -82,16 +62,22 @@ func (e *Engine) noteConfig(ctx context.Context, caller Caller) error {
 	if err != nil {
 		return err
 	}
-	err = e.audit.NoteConfig(ctx, caller.Door, hash(c.File+c.Digest+string(text)), audit.Record{
-		Kind: audit.Config, User: e.user(), Door: caller.Door,
+	r := audit.Record{
+		Kind: audit.Config, User: e.who(caller), Door: caller.Door,
 		Args: []audit.Arg{
 			{Name: "file", Value: Clean(cmp.Or(c.File, "none"))}, {Name: "sha256", Value: c.Digest},
-			{Name: "profile", Value: string(e.policy.Profile)}, {Name: "flags", Value: Clean(string(text))},
+			{Name: "profile", Value: string(s.policy.Profile)}, {Name: "flags", Value: Clean(string(text))},
 		},
-	})
-	e.configNoted = err == nil
+	}
+	if s.rejected != "" {
+		r.Status, r.Excerpt = string(status.Failed), Clean("a change is not in force: "+s.rejected)
+	}
+	err = e.audit.NoteConfig(ctx, caller.Door, hash(c.File+c.Digest+string(text)+s.rejected), r)
+	s.noted = err == nil
 	return err
 }
+
+func (e *Engine) who(caller Caller) string { return cmp.Or(Clean(caller.User), e.user()) }
 
 func hash(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -101,8 +87,8 @@ func hash(text string) string {
 // common is what both of a call's records hold, so that either can be read alone.
 func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why error) audit.Record {
 	r := audit.Record{
-		Kind: kind, Call: j.id, User: e.user(), Client: Clean(j.Caller.Client), Door: j.Caller.Door, Tool: Clean(j.Tool),
-		Host: Clean(j.call.Hosts), Decision: "allow", Rule: "profile " + string(e.policy.Profile),
+		Kind: kind, Call: j.id, User: e.who(j.Caller), Client: Clean(j.Caller.Client), Door: j.Caller.Door, Tool: Clean(j.Tool),
+		Host: Clean(j.call.Hosts), Decision: "allow", Rule: "profile " + string(j.policy.Profile),
 	}
 	const mostArgs = 64
 	for _, f := range j.Args[:min(len(j.Args), mostArgs)] {
@@ -113,7 +99,7 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 		r.Args = append(r.Args, audit.Arg{Name: Clean(f.Name), Value: value})
 	}
 	if target != nil {
-		r.Host, r.Identity, r.Sudo, r.Rule = target.Name, target.Destination, target.Sudo, "profile "+string(target.Paths.Profile)
+		r.Host, r.Identity, r.Sudo, r.Rule = Clean(target.Name), identity(target.Login), target.Sudo, "profile "+string(target.Paths.Profile)
 	}
 	if refusal, ok := errors.AsType[*policy.Refusal](why); ok {
 		r.Decision, r.Rule = "deny", Clean(refusal.Rule)
@@ -121,6 +107,18 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 		r.Decision, r.Rule = "invalid", ""
 	}
 	return r
+}
+
+// identity is the SSH login as far as our own settings decide it.
+func identity(l ssh.Login) string {
+	text := l.Destination
+	if l.User != "" {
+		text = l.User + "@" + text[strings.LastIndexByte(text, '@')+1:]
+	}
+	if l.Key != "" {
+		text += " with " + l.Key
+	}
+	return Clean(text)
 }
 
 func (e *Engine) attempt(j *job, why error) audit.Record {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/engine/internal/guard"
-	"github.com/auscult/auscult/internal/engine/internal/shell"
+	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
@@ -22,6 +22,7 @@ type outcome struct {
 	data   tool.Data
 	err    error
 	trail  guard.Trail
+	notes  []string
 	took   time.Duration
 
 	result tool.Result
@@ -30,44 +31,68 @@ type outcome struct {
 
 func (e *Engine) runService(ctx context.Context, j *job) outcome {
 	var o outcome
-	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e}})
+	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e, j.state}})
 	o.took = time.Since(j.start)
 	e.finish(j, &o)
 	return o
 }
 
-func (e *Engine) runOn(ctx context.Context, j *job, target *policy.Target) outcome {
+// runOn runs the call on one host. It calls quiet, if set, when the host keeps its login waiting.
+func (e *Engine) runOn(ctx context.Context, j *job, target *policy.Target, quiet func()) outcome {
 	start := time.Now()
 	o := outcome{target: target, err: target.Call(j.call)}
-	var machine *guard.Machine
 	if o.err == nil {
-		machine, o.err = e.machine(target)
-	}
-	if o.err == nil {
-		h := guard.New(machine, target)
-		o.data, o.err = e.supervise(ctx, j, h)
-		o.trail = h.Trail()
-		o.err = e.explain(ctx, o.err, o.trail)
+		o.err = e.reach(ctx, j, &o, quiet)
+		o.err = j.explain(ctx, o.err, o.trail)
 	}
 	o.took = time.Since(start)
 	e.finish(j, &o)
 	return o
 }
 
+func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) error {
+	key := j.keyOf(o.target)
+	if j.Scope != nil {
+		key.name = "" // whatever its client calls it, a gate has one machine
+	}
+	m, err := e.machines.take(key, func() (*machine, error) { return e.connect(j, o.target) })
+	if err != nil {
+		return err
+	}
+	defer e.machines.put(m, j.policy.Limits.Connections)
+	if quiet != nil {
+		ended := make(chan struct{})
+		defer close(ended)
+		go func() {
+			select {
+			case <-m.quiet:
+				quiet()
+			case <-ended:
+			}
+		}()
+	}
+	if m.gate != nil {
+		return e.askGate(ctx, j, m.gate, o)
+	}
+	h := guard.New(m.guarded, o.target)
+	o.data, err = e.supervise(ctx, j, h)
+	o.trail = h.Trail()
+	return err
+}
+
 // supervise holds a tool to the deadline, even one that is stuck in the kernel.
 func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Data, error) {
 	if e.options.Terminal != nil {
 		// The time that a person takes to type is not the call's.
-		login, cancel := context.WithTimeout(ctx, shell.PersonTimeout)
+		login, cancel := context.WithTimeout(ctx, link.PersonTimeout)
 		defer cancel()
 		if _, err := h.Self(login); err != nil {
 			return nil, err
 		}
 	}
 	// The tool's own deadline comes first, so that it can still say what it has and what it waited for.
-	timeout := e.policy.Limits.Timeout.Value()
-	margin := min(timeout/10, 300*time.Millisecond)
-	ctx, cancel := context.WithTimeout(ctx, timeout-margin)
+	margin := min(j.timeout/10, 300*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, j.timeout-margin)
 	defer cancel()
 
 	var data tool.Data
@@ -108,13 +133,13 @@ func (e *Engine) invoke(ctx context.Context, j *job, target tool.Target) (data t
 }
 
 // explain adds the way out to the errors that any tool can meet.
-func (e *Engine) explain(ctx context.Context, err error, trail guard.Trail) error {
+func (j *job) explain(ctx context.Context, err error, trail guard.Trail) error {
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("the call was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):
 		return status.Errorf(status.Timeout, "no answer within %s, while waiting for %s; ask for less, or the operator can raise [limits] timeout",
-			measure.Span(e.policy.Limits.Timeout.Value()), cmp.Or(trail.Latest, "the host"))
+			measure.Span(j.timeout), cmp.Or(trail.Latest, "the host"))
 	case errors.Is(err, fs.ErrPermission):
 		return status.Errorf(status.Denied, "%w to %s (%s)", err, trail.Self.User, trail.Privilege())
 	}

@@ -13,11 +13,14 @@ import (
 )
 
 // service implements tool.Service.
-type service struct{ e *Engine }
+type service struct {
+	e *Engine
+	*state
+}
 
 func (s service) Hosts() []tool.HostEntry {
 	var hosts []tool.HostEntry
-	for _, t := range s.e.policy.Inventory() {
+	for _, t := range s.policy.Inventory() {
 		hosts = append(hosts, tool.HostEntry{
 			Name: t.Name, Mode: string(t.Mode), Profile: string(t.Paths.Profile), Sudo: t.Sudo,
 			Groups: slices.Clone(t.Groups), Read: slices.Clone(t.Paths.Read),
@@ -27,16 +30,16 @@ func (s service) Hosts() []tool.HostEntry {
 }
 
 func (s service) Status() tool.ServerStatus {
-	e, l := s.e, s.e.policy.Limits
+	e, l := s.e, s.policy.Limits
 	st := tool.ServerStatus{
-		Version: e.options.Version, Uptime: measure.Span(time.Since(e.started)), Profile: string(e.policy.Profile),
+		Version: e.options.Version, Uptime: measure.Span(time.Since(e.started)), Profile: string(s.policy.Profile),
 		Limits: tool.Limits{
-			DefaultAnswer: measure.Bytes(e.budget(false, 1).bytes), Answer: measure.Bytes(l.AnswerKiB) << 10, Rows: l.Rows,
+			DefaultAnswer: measure.Bytes(s.budgetFor(false, 1).bytes), Answer: measure.Bytes(l.AnswerKiB) << 10, Rows: l.Rows,
 			Timeout: measure.Span(l.Timeout.Value()), CallsPerMinute: l.CallsPerMinute, Burst: l.Burst, CallsAtOnce: l.CallsAtOnce,
 			HostsAtOnce: l.HostsAtOnce, Request: measure.Bytes(l.RequestKiB) << 10,
 		},
 	}
-	for _, t := range e.Tools() {
+	for _, t := range s.policy.Tools() {
 		st.Tools = append(st.Tools, t.Name)
 	}
 	st.Audit, st.Calls = e.stats.report()

@@ -10,19 +10,26 @@ import (
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
 )
 
 // Target is a host that the caller may reach, with the rules that apply there.
 type Target struct {
 	Name string
+	Route
+	// Admin is the login with which a person sets up the gate. No call uses it.
+	Admin    ssh.Login
+	Groups   []string
+	Paths    Paths
+	Settings host.Settings
+}
+
+// Route is how a host is reached. The Login is empty for this machine.
+type Route struct {
+	ssh.Login
 	Mode config.Mode
-	// Destination is what ssh is given; it is empty for this machine.
-	Destination string
-	Sudo        bool
-	Groups      []string
-	Paths       Paths
-	Settings    host.Settings
+	Sudo bool
 }
 
 // takeInventory settles the hosts that can be named: those given with --host, else the file's, else this
@@ -38,7 +45,7 @@ func (p *Policy) takeInventory() error {
 		}
 		p.inventory = named
 	}
-	if len(p.inventory) == 0 {
+	if len(p.inventory) == 0 && !p.flags.NoLocal {
 		p.inventory = []*Target{p.target(config.Local)}
 	}
 	return nil
@@ -46,14 +53,14 @@ func (p *Policy) takeInventory() error {
 
 func (p *Policy) target(name string) *Target {
 	c := p.config
-	h := c.Hosts[name]
+	h := c.Host(name)
 	profile := cmp.Or(h.Profile, p.Profile)
-	// A flag can narrow a host's own profile, but not widen it.
-	if rank := func(p config.Profile) int { return slices.Index(config.Profiles(), p) }; p.flags.Profile != "" && rank(p.flags.Profile) < rank(profile) {
-		profile = p.flags.Profile
+	if p.flags.Profile != "" { // a flag can narrow a host's own profile, but not widen it
+		profile = config.Narrowest(profile, p.flags.Profile)
 	}
 	t := &Target{
-		Name: name, Mode: cmp.Or(h.Mode, config.DefaultMode(name, "")), Sudo: h.Sudo || p.flags.Sudo, Groups: h.Groups,
+		Name: name, Groups: h.Groups,
+		Route: Route{Mode: h.Mode, Sudo: (p.flags.Sudo || h.Sudo != nil && *h.Sudo) && h.Mode != config.ModeGate},
 		Paths: Paths{
 			Profile: profile, Read: slices.Concat(c.Paths.Read, h.Read, p.flags.AllowPaths),
 			Deny: slices.Concat(c.Paths.Deny, h.Deny), own: p.own,
@@ -66,8 +73,11 @@ func (p *Policy) target(name string) *Target {
 	if t.Settings.ContainerSockets = h.ContainerSockets; h.ContainerSockets == nil {
 		t.Settings.ContainerSockets = c.ContainerSockets
 	}
-	if t.Mode == config.ModeSSH {
-		t.Destination = cmp.Or(h.SSH, name)
+	if t.Mode != config.ModeLocal {
+		t.Login = ssh.Login{Destination: cmp.Or(h.SSH, name), User: h.User, Port: h.Port, Key: h.Key, PasswordEnv: h.PasswordEnv}
+	}
+	if t.Admin = t.Login; t.Mode == config.ModeGate && h.GateKey != "" {
+		t.User, t.Key, t.PasswordEnv = config.GateAccount, h.GateKey, ""
 	}
 	return t
 }
@@ -86,6 +96,8 @@ func (p *Policy) Hosts(names string) ([]*Target, error) {
 		return p.expand(names, p.flags.Person)
 	case p.flags.Person:
 		return []*Target{p.target(config.Local)}, nil
+	case len(p.inventory) == 0:
+		return nil, Refuse("inventory", "the inventory is empty; a person can add a host with auscult hosts add")
 	case p.NeedsHost():
 		return nil, fmt.Errorf(`argument "host" is required; %s`, p.choices())
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +15,36 @@ type Paths struct {
 	Profile    config.Profile
 	Read, Deny []string
 	own        []string
+	// Caller, on a gate, is the client's own profile and grants, which must allow a path too.
+	Caller *Paths
+}
+
+// Narrowed adds the rules of a gate's client. They can only take away.
+func (p Paths) Narrowed(profile config.Profile, read, deny []string) Paths {
+	p.Deny, p.Caller = slices.Concat(p.Deny, deny), &Paths{Profile: profile, Read: read}
+	return p
+}
+
+// CheckScope refuses rules from a gate's client that are malformed, or too many to check quickly.
+func CheckScope(profile config.Profile, read, deny []string) error {
+	const most = 1024
+	if profile == "" || len(read)+len(deny) > most {
+		return errors.New("it needs a profile, and at most 1024 paths")
+	}
+	for _, pattern := range slices.Concat(read, deny) {
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" || len(pattern) > 4096 || strings.Count(pattern, "**") > 2 {
+			return errors.New("a path is not a valid pattern")
+		}
+	}
+	return profile.Check()
+}
+
+// also passes a decision on to the client's rules, if there are any.
+func (p Paths) also(decide func(Paths) error) error {
+	if p.Caller == nil {
+		return nil
+	}
+	return decide(*p.Caller)
 }
 
 // MayShowText refuses logs, command lines and settings under the restricted profile.
@@ -21,7 +52,7 @@ func (p Paths) MayShowText() error {
 	if p.Profile == config.Restricted {
 		return Refuse("profile restricted", "the restricted profile shows no logs, settings or command lines; the standard profile does")
 	}
-	return nil
+	return p.also(Paths.MayShowText)
 }
 
 // NotDenied applies the operator's deny list, which also hides names and binds collectors.
@@ -40,7 +71,7 @@ func (p Paths) MayList(name string) error {
 	if p.Profile == config.Restricted && p.Grant(name) == "" {
 		return p.ungranted(name)
 	}
-	return nil
+	return p.also(func(caller Paths) error { return caller.MayList(name) })
 }
 
 // MayRead decides on content from the name alone. What it passes must still pass MayOpen.
@@ -54,7 +85,7 @@ func (p Paths) MayRead(name string) error {
 	if p.Grant(name) == "" && (p.Profile == config.Restricted || !covers("/etc", name) && !isUnitFile(name) && !isKernelFile(name)) {
 		return p.ungranted(name)
 	}
-	return nil
+	return p.also(func(caller Paths) error { return caller.MayRead(name) })
 }
 
 // MayOpen decides on the file that a name led to, and gives the rule that allows it.
@@ -67,6 +98,11 @@ func (p Paths) MayOpen(asked string, file host.Resolved) (rule string, err error
 	}
 	if kind := p.neverOpened(file.Path); kind != "" {
 		return "", Refuse("never: "+kind, "%s leads to a file that is never shown: %s", asked, kind)
+	}
+	if p.Caller != nil {
+		if _, err := p.Caller.MayOpen(asked, file); err != nil {
+			return "", err
+		}
 	}
 	if grant := p.Grant(file.Path); grant != "" {
 		return "read " + grant, nil
@@ -81,9 +117,9 @@ func (p Paths) MayOpen(asked string, file host.Resolved) (rule string, err error
 	case public && everyoneReads(file):
 		return "public in /etc", nil
 	case public:
-		return "", Refuse("not public", "%s is not readable by everyone on the host; the operator can grant it with --allow-path or [paths] read", asked)
+		return "", Refuse("not public", "%s is not readable by everyone on the host; %s", asked, p.wayOut())
 	}
-	return "", Refuse("not granted", "%s is a link to %s, which is not granted; the operator can grant that with --allow-path or [paths] read", asked, file.Path)
+	return "", Refuse("not granted", "%s is a link to %s, which is not granted; %s", asked, file.Path, p.wayOut())
 }
 
 // Grant is the granted folder or file that holds name, or "".
@@ -98,7 +134,14 @@ func (p Paths) Grant(name string) string {
 }
 
 func (p Paths) ungranted(name string) error {
-	return Refuse("not granted", "%s is outside what the %s profile reads; the operator can grant it with --allow-path or [paths] read", name, p.Profile)
+	return Refuse("not granted", "%s is outside what the %s profile reads; %s", name, p.Profile, p.wayOut())
+}
+
+func (p Paths) wayOut() string {
+	if p.Caller != nil {
+		return "the host's administrator can grant it with [paths] read in the gate's policy"
+	}
+	return "the operator can grant it with --allow-path or [paths] read"
 }
 
 func everyoneReads(file host.Resolved) bool {

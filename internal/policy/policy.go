@@ -14,12 +14,14 @@ import (
 
 // Flags are the command line's additions to the configuration.
 type Flags struct {
-	Profile    config.Profile
-	Hosts      []string
-	AllowPaths []string
-	Toolsets   []string
-	Tools      []string
-	Sudo       bool
+	Profile    config.Profile `json:"profile,omitempty"`
+	Hosts      []string       `json:"host,omitempty"`
+	AllowPaths []string       `json:"allow-path,omitempty"`
+	Toolsets   []string       `json:"toolset,omitempty"`
+	Tools      []string       `json:"tool,omitempty"`
+	Sudo       bool           `json:"sudo,omitempty"`
+	// NoLocal keeps an empty inventory from meaning this machine.
+	NoLocal bool `json:"-"`
 	// Person is set at the CLI, whose user may name any alias and means this machine by default.
 	Person bool `json:"-"`
 }
@@ -32,6 +34,7 @@ type Policy struct {
 	config    *config.Config
 	flags     Flags
 	own       []string
+	tools     []*tool.Tool
 	inventory []*Target
 }
 
@@ -54,7 +57,7 @@ type FlagError struct{ error }
 
 // New checks the names in both against the tools. Own lists Auscult's own files, which no grant opens.
 func New(c *config.Config, f Flags, tools []*tool.Tool, own []string) (*Policy, error) {
-	p := &Policy{Profile: cmp.Or(f.Profile, c.Profile, config.Standard), config: c, flags: f, own: own}
+	p := &Policy{Profile: cmp.Or(f.Profile, c.Profile, config.Standard), config: c, flags: f, own: own, tools: tools}
 	p.Limits = c.Limits.WithDefaults(p.Profile)
 	var names, toolsets []string
 	for _, t := range tools {
@@ -96,6 +99,11 @@ func allKnown(kind string, given, known []string) error {
 		}
 	}
 	return nil
+}
+
+// Tools lists those that the caller may use.
+func (p *Policy) Tools() []*tool.Tool {
+	return slices.DeleteFunc(slices.Clone(p.tools), func(t *tool.Tool) bool { return p.Tool(t) != nil })
 }
 
 // Tool refuses a tool that is not enabled. The same answer decides whether it is listed.

@@ -29,6 +29,7 @@ const (
 	rulePipedLogin
 	ruleMailLogin
 	ruleRedisUser
+	ruleOwnRecord
 	ruleCount
 )
 
@@ -87,6 +88,7 @@ func listKeywords() []keyword {
 	add(ruleToken, 32, "md5") // PostgreSQL's old hashes
 	add(ruleMailLogin, 0, "]:587", "]:465", "]:25")
 	add(ruleRedisUser, 0, " on >")
+	add(ruleOwnRecord, 0, AuditMark)
 	add(rulePipedLogin, 0, "chpasswd", "sudo -S", "-stdin")
 
 	// Vendors' prefixes and lengths are as known from the gitleaks rule set (github.com/gitleaks/gitleaks, MIT).

@@ -11,6 +11,10 @@ import (
 // Mark stands where a secret was.
 const Mark = "[redacted]"
 
+// AuditMark starts each of Auscult's own records in syslog. The rest of such a line is masked, because
+// it holds what a model wrote, and no model may be fed that later.
+const AuditMark = "auscult-audit: "
+
 // Context is how many bytes a reader should supply on each side of the lines that it gives to Window.
 // With less, a key's body is still masked, and a certificate may be too.
 const Context = 4 << 10

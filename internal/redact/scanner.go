@@ -94,6 +94,9 @@ func (sc *scanner) run(k *keyword, at int) int {
 		return sc.pipedLogin(at)
 	case ruleMailLogin:
 		return sc.mailLogin(after)
+	case ruleOwnRecord:
+		sc.mask(after, sc.line.to)
+		return sc.line.to
 	case ruleRedisUser:
 		return sc.value(name{strength: password}, after)
 	}

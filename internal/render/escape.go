@@ -45,11 +45,12 @@ func Escape(s string) string {
 // isHiddenSelector covers the tag and variation-selector block, which can spell text that no one sees.
 func isHiddenSelector(r rune) bool { return 0xe0000 <= r && r <= 0xe0fff }
 
-// Clip cuts s to about limit bytes, and says how many it left out.
+// Clip cuts s to limit bytes, and says how many it left out.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
+	limit = max(limit-len("… (1234567890 more bytes)"), 0) // so that clipping again changes nothing
 	for limit > 0 && !utf8.RuneStart(s[limit]) {
 		limit--
 	}

@@ -65,6 +65,8 @@ type Paged interface {
 	Page() PageInfo
 	// Keep shows just the first n of the rows that the tool returned. A later Keep may bring some back.
 	Keep(n int)
+	// Restore gives back what JSON left out, to a table that has crossed a gate.
+	Restore(page PageInfo)
 }
 
 // Page implements Paged.
@@ -81,6 +83,21 @@ func (t *Table[R]) Page() PageInfo {
 
 // Keep implements Paged.
 func (t *Table[R]) Keep(n int) { t.Rows = t.Rows[:n] }
+
+// Restore implements Paged. Only the gate knew how to go on from an earlier row.
+func (t *Table[R]) Restore(page PageInfo) {
+	if t.Total = Unknown; page.Total != nil {
+		t.Total = *page.Total
+	}
+	if page.Resumable {
+		t.After = func(shown int) Resume {
+			if shown == page.Shown {
+				return page.Resume
+			}
+			return Resume{}
+		}
+	}
+}
 
 // First keeps the leading rows of a filtered, sorted list.
 func First[R any](rows []R, top Top) Table[R] {

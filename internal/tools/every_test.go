@@ -1,8 +1,12 @@
 package tools
 
 import (
+	"encoding"
+	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/engine/enginetest"
@@ -67,5 +71,42 @@ func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
 		if got, _, err := log.List(t.Context(), audit.Filter{Tools: []string{each.Name}}, 10); err != nil || len(got) != 2 {
 			t.Errorf("%s: %d records, %v", each.Name, len(got), err)
 		}
+	}
+}
+
+// A result crosses a gate as JSON, and is redacted through its exported fields, so it may hold nothing else.
+func TestEveryResultIsPlainData(t *testing.T) {
+	seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true}
+	var check func(owner string, of reflect.Type)
+	check = func(owner string, of reflect.Type) {
+		if seen[of] {
+			return
+		}
+		seen[of] = true
+		if writes := of.Implements(reflect.TypeFor[json.Marshaler]()) || of.Implements(reflect.TypeFor[encoding.TextMarshaler]()); writes {
+			reads := reflect.PointerTo(of)
+			if of.Kind() != reflect.Pointer && !reads.Implements(reflect.TypeFor[json.Unmarshaler]()) && !reads.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+				t.Errorf("%s: %s is written in a form that cannot be read back", owner, of)
+			}
+		}
+		switch kind := of.Kind(); {
+		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Array:
+			check(owner, of.Elem())
+		case kind == reflect.Interface || kind == reflect.Func:
+			t.Errorf("%s is a %s", owner, of)
+		case kind == reflect.Struct:
+			for f := range of.Fields() {
+				switch tag := f.Tag.Get("json"); {
+				case strings.HasPrefix(of.String(), "tool.Table[") && tag == "-":
+				case f.Anonymous && tag == "", f.IsExported() && tag != "" && tag != "-":
+					check(of.String()+"."+f.Name, f.Type)
+				default:
+					t.Errorf("%s.%s is not in the JSON under a name of its own", of, f.Name)
+				}
+			}
+		}
+	}
+	for _, each := range All() {
+		check(each.Name, each.Result)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -53,6 +54,9 @@ func failed(err error) error {
 
 // Run executes one command line and returns the exit status.
 func (p Program) Run(ctx context.Context, args []string) int {
+	if exit, asked := ssh.Askpass(args, p.Stdout); asked {
+		return exit
+	}
 	a := &app{Program: p}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...))
@@ -107,6 +111,6 @@ func (a *app) root() *cobra.Command {
 	for _, t := range a.Tools {
 		root.AddCommand(a.toolCommand(t))
 	}
-	root.AddCommand(a.mcpCommand(), a.auditCommand())
+	root.AddCommand(a.mcpCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand())
 	return root
 }

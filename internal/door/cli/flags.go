@@ -38,8 +38,13 @@ func (g *globalFlags) register(f *pflag.FlagSet) {
 	f.BoolVar(&g.json, "json", false, "Print JSON.")
 }
 
+// configFile is the file that was named, if any.
+func (g *globalFlags) configFile() string { return cmp.Or(g.config, os.Getenv("AUSCULT_CONFIG")) }
+
 // options reads the configuration and joins it with the flags.
-func (a *app) options() (engine.Options, error) {
+func (a *app) options() (engine.Options, error) { return a.optionsFrom(config.Load) }
+
+func (a *app) optionsFrom(load func(named string) (*config.Config, error)) (engine.Options, error) {
 	g := a.flags
 	o := engine.Options{Version: a.Version, Tools: a.Tools, Flags: g.Flags}
 	o.Flags.Profile = config.Profile(cmp.Or(g.profile, os.Getenv("AUSCULT_PROFILE")))
@@ -57,7 +62,7 @@ func (a *app) options() (engine.Options, error) {
 			return o, err
 		}
 	}
-	if o.Config, err = config.Load(cmp.Or(g.config, os.Getenv("AUSCULT_CONFIG"))); err == nil {
+	if o.Config, err = load(g.configFile()); err == nil {
 		o.StateDir, err = config.StateDir()
 	}
 	return o, failed(err)

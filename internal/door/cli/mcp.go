@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/mcp"
 	"github.com/auscult/auscult/internal/engine"
 )
@@ -21,10 +22,12 @@ func (a *app) mcpCommand() *cobra.Command {
 		}),
 		Args: noOperand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			watcher := config.Watch(a.flags.configFile(), config.Load)
 			o, err := a.options()
 			if err != nil {
 				return err
 			}
+			o.Reload = watcher.Changed
 			return withEngine(o, func(e *engine.Engine) error {
 				return mcp.Serve(cmd.Context(), e, a.Stdin, a.Stdout, mcp.Options{
 					Version: a.Version, Structured: a.flags.json || o.Config.MCP.StructuredContent, Log: o.Log,

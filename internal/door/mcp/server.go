@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
@@ -61,7 +62,7 @@ func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, o
 func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "auscult", Title: "Auscult", Version: o.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 		Logger:       o.Log,
 		// What is listed depends on this caller's policy.
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
@@ -72,14 +73,13 @@ func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 		defer context.AfterFunc(life, cancel)()
 		return result(e.Call(ctx, request(ctx, req)), o.Structured), nil
 	}
-	listed := map[string]bool{}
-	for _, t := range e.Tools() {
-		listed[t.Name] = true
-		server.AddTool(describe(t, e.Policy()), handle)
-	}
+	listed := &listing{engine: e, server: server, handle: handle}
+	listed.refresh()
+	go listed.follow(life)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-			if call, ok := req.(*sdk.CallToolRequest); ok && !listed[call.Params.Name] {
+			names := listed.refresh()
+			if call, ok := req.(*sdk.CallToolRequest); ok && !slices.Contains(names, call.Params.Name) {
 				reply := e.Call(ctx, request(ctx, call))
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: strings.TrimSpace(reply.Text())}
 			}

@@ -75,7 +75,7 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 	for err == nil {
 		var older linux.JournalEntry
 		older, err = next()
-		if !visit(redacted(older, entry, newer)) {
+		if !strings.HasPrefix(entry.Message, redact.AuditMark) && !visit(redacted(older, entry, newer)) {
 			return nil
 		}
 		newer, entry = entry, older

@@ -49,8 +49,10 @@ func (h *Host) resolve(ctx context.Context, name string) (host.Resolved, error) 
 		return host.Resolved{}, late(err, name)
 	}
 	h.note(&h.trail.Paths, file.Path)
-	if rules := h.rules(); rules.Grant(name) != "" && rules.Grant(file.Path) == "" {
-		h.followGrant(ctx, rules.Grant(name), name)
+	for rules := new(h.rules()); rules != nil; rules = rules.Caller {
+		if grant := rules.Grant(name); grant != "" && rules.Grant(file.Path) == "" {
+			h.followGrant(ctx, grant, name, rules.Caller == nil)
+		}
 	}
 	return file, nil
 }
@@ -72,7 +74,9 @@ func (h *Host) followDenied(ctx context.Context) error {
 		wg.Go(func() {
 			switch dir, err := h.system.Resolve(ctx, fixed); {
 			case err == nil && dir.Path != fixed:
-				h.extend(&h.paths.Deny, path.Clean(literal(dir.Path)+rest))
+				h.mu.Lock()
+				defer h.mu.Unlock()
+				h.paths.Deny = append(slices.Clip(h.paths.Deny), path.Clean(literal(dir.Path)+rest))
 			case !errors.As(err, new(*fs.PathError)): // a path that we cannot reach leads nowhere
 				failures[i] = err
 			}
@@ -84,7 +88,7 @@ func (h *Host) followDenied(ctx context.Context) error {
 
 // followGrant lets a granted folder be a link, as /var/log often is. Whoever owns a link could point it
 // at another user's files, so it must belong to root, to us, or to the owner of where it leads.
-func (h *Host) followGrant(ctx context.Context, grant, name string) {
+func (h *Host) followGrant(ctx context.Context, grant, name string, innermost bool) {
 	root, _ := policy.Covered(grant, name)
 	dir, err := h.system.Resolve(ctx, root)
 	if err != nil || dir.Path == root || host.IsGlob(root) {
@@ -95,17 +99,19 @@ func (h *Host) followGrant(ctx context.Context, grant, name string) {
 		return
 	}
 	steps, err := h.system.Stat(ctx, host.NoFollow, append(host.Ancestors(root), root)...)
-	if err == nil && !slices.ContainsFunc(steps, func(s host.Info) bool {
+	if err != nil || slices.ContainsFunc(steps, func(s host.Info) bool {
 		return s.Err != nil || s.Mode&fs.ModeSymlink != 0 && s.UID != 0 && s.UID != self.UID && s.UID != dir.UID
 	}) {
-		h.extend(&h.paths.Read, literal(dir.Path))
+		return
 	}
-}
-
-func (h *Host) extend(list *[]string, pattern string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	*list = append(slices.Clip(*list), pattern)
+	rules := &h.paths
+	if innermost && rules.Caller != nil {
+		rules.Caller = new(*rules.Caller) // copies of the rules are in use
+		rules = rules.Caller
+	}
+	rules.Read = append(slices.Clip(rules.Read), literal(dir.Path))
 }
 
 // literal is the pattern that matches just this path.

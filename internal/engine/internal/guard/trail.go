@@ -22,6 +22,8 @@ type Trail struct {
 	// Paths are those that a caller's paths resolved to, and Rules those that allowed or refused a use.
 	Paths, Rules, Programs []string
 	Gaps                   []tool.Gap
+	// Gated is set on a gate, where no flag of the caller's gives more privilege.
+	Gated bool
 }
 
 type trail struct {
@@ -109,6 +111,9 @@ func (h *Host) Missed(what string, why error) {
 func (t Trail) Privilege() string {
 	if t.Self.UID == 0 {
 		return "refused even to root, as a container or a security module can"
+	}
+	if t.Gated {
+		return "needs root: auscult harden --root"
 	}
 	return "needs root: --sudo, or sudo = true for this host"
 }

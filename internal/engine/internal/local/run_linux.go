@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/auscult/auscult/internal/engine/internal/child"
+	"github.com/auscult/auscult/internal/child"
 	"github.com/auscult/auscult/internal/host"
 )
 

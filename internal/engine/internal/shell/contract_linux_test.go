@@ -5,14 +5,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host/hosttest"
+	"github.com/auscult/auscult/internal/ssh"
 )
 
 // here runs the loop under this machine's /bin/sh, in a session of its own as sshd would.
 // In the lab, CONTRACT_SSH names a real sshd on the same host.
 func here(t *testing.T) *Host {
 	t.Helper()
-	h := New(Dialer{Name: "here", Destination: os.Getenv("CONTRACT_SSH"), ConnectTimeout: 30 * time.Second, Spare: true})
+	client := ssh.Client{Name: "here", Login: ssh.Login{Destination: os.Getenv("CONTRACT_SSH")}, ConnectTimeout: 30 * time.Second}
+	h := New(Dialer{Dialer: link.Dialer{Client: client}, Spare: true})
 	t.Cleanup(func() { _ = h.Close() })
 	return h
 }

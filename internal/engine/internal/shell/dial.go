@@ -1,84 +1,90 @@
 package shell
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
 )
 
 //go:embed loop.sh
 var loop string
 
+// Terminal is a person who can be asked.
+type Terminal interface {
+	Password(prompt string) (string, error)
+}
+
+// Dialer says how to reach a host's shell.
+type Dialer struct {
+	link.Dialer
+	Sudo bool
+	// Spare keeps a second stream ready, for a process that outlives its calls.
+	Spare bool
+	// Terminal is nil unless a person is there.
+	Terminal Terminal
+}
+
+var errNeedsPassword = errors.New("sudo needs a password")
+
 // dial starts a stream. Only the first may ask a person anything, since the rest start behind their back.
 func (h *Host) dial(first bool) (*stream, error) {
 	d := h.dialer
-	if !first {
-		d.Terminal = nil
-	}
-	for try := 1; ; try++ {
-		s, err := d.open(h.life, h.password)
-		switch {
-		case errors.Is(err, errNeedsPassword) && d.Terminal != nil && h.password == nil:
-			h.password = sync.OnceValues(func() (string, error) { return d.Terminal.Password("sudo password on " + d.Name + ": ") })
-		case errors.Is(err, errDropped) && try < 4 && h.life.Err() == nil:
-			time.Sleep(time.Duration(try) * 100 * time.Millisecond)
-		default:
-			return s, err
+	d.Prompt = d.Prompt && first
+	s, err := d.open(h.life, h.password)
+	if errors.Is(err, errNeedsPassword) && first && d.Terminal != nil && h.password == nil {
+		h.password = sync.OnceValues(func() (string, error) { return d.Terminal.Password("sudo password on " + d.Name + ": ") })
+		if _, err := h.password(); err != nil {
+			return nil, err
 		}
+		return d.open(h.life, h.password)
 	}
+	return s, err
 }
 
 func (d Dialer) open(ctx context.Context, password func() (string, error)) (*stream, error) {
-	limit := 2 * d.ConnectTimeout
-	if d.Terminal != nil {
-		limit = PersonTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	token := rand.Text()
-	cmd, err := d.command(d.remoteCommand(token, password != nil))
-	if err != nil {
-		return nil, err
-	}
-	s, err := startStream(cmd, token)
-	if err != nil {
-		return nil, err
-	}
-	release := context.AfterFunc(ctx, func() {
-		s.close()
-		s.kill()
+	s := newStream()
+	_, err := d.Dial(ctx, link.Session{
+		Command: d.remoteCommand(s.token, password != nil), Stderr: s, Explain: d.explainSudo,
+		Greet: func(l *link.Link) error {
+			s.Link = l
+			return s.greet(d.Sudo, password)
+		},
 	})
-	err = s.greet(d.Sudo, password)
-	if release() && err == nil {
-		if d.Destination == "" {
-			s.self.PID = os.Getpid()
-		}
-		return s, nil
-	}
-	s.close()
-	select {
-	case <-s.exited:
-	case <-time.After(2 * time.Second): // sudo cannot be killed by us
-	}
-	if ctx.Err() != nil {
-		return nil, d.interrupted(ctx.Err())
-	}
-	if status.Of(err) == status.Denied {
+	if err != nil {
 		return nil, err
 	}
-	return nil, d.explain(s.stderr.String())
+	if d.Destination == "" {
+		s.self.PID = os.Getpid()
+	}
+	return s, nil
+}
+
+func (d Dialer) explainSudo(stderr string) error {
+	said := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(stderr, p) })
+	}
+	switch {
+	case said("a password is required", "interactive authentication is required"):
+		return status.Errorf(status.Denied, "%w on %s; run at a terminal, or give the account NOPASSWD sudo", errNeedsPassword, d.Name)
+	case said("sudo: not found", "sudo: command not found"):
+		return status.Errorf(status.Unavailable, "sudo is not installed on %s; log in as root, or go without sudo", d.Name)
+	case d.Destination == "", said("sudoers", "sudo:", "not allowed to execute", "may not run sudo"):
+		return status.Errorf(status.Denied, "%s; the account needs full sudo, or go without it", ssh.LastWords(stderr))
+	}
+	return nil
 }
 
 // remoteCommand is all that the login shell parses, in a form that sh, fish and tcsh agree on.
@@ -95,30 +101,33 @@ func (d Dialer) remoteCommand(prompt string, askPassword bool) string {
 	return "exec " + sh
 }
 
+// maxGreeting bounds what a login may print before the loop answers.
+const maxGreeting = 1 << 20
+
 // greet starts the loop and reads its account of the host. What a start-up file printed is skipped.
 func (s *stream) greet(sudo bool, password func() (string, error)) error {
 	var before []byte
 	if password != nil {
 		refused := make(chan error, 1)
-		go func() { refused <- s.answerSudo(password) }()
+		go func(l *link.Link) { refused <- s.answerSudo(l, password) }(s.Link)
 		var err error
-		if before, err = readUntil(s.reader, "auscult sudo\n"); err != nil {
-			s.close()
+		if before, err = s.ReadUntil("auscult sudo\n", maxGreeting); err != nil {
+			s.Close()
 			if cause := <-refused; cause != nil {
 				return cause
 			}
 			return err
 		}
 	}
-	if _, err := io.WriteString(s.stdin, loop); err != nil {
+	if _, err := io.WriteString(s.In, loop); err != nil {
 		return err
 	}
-	more, err := readUntil(s.reader, "\nauscult ready\n")
+	more, err := s.ReadUntil("\nauscult ready\n", maxGreeting)
 	if err != nil {
 		return err
 	}
 	greeted := time.Now()
-	hello, err := readUntil(s.reader, "auscult listens\n")
+	hello, err := s.ReadUntil("auscult listens\n", maxGreeting)
 	if err != nil {
 		return err
 	}
@@ -132,10 +141,10 @@ func (s *stream) greet(sudo bool, password func() (string, error)) error {
 }
 
 // answerSudo gives the password once. A second prompt means that it was wrong.
-func (s *stream) answerSudo(password func() (string, error)) error {
+func (s *stream) answerSudo(l *link.Link, password func() (string, error)) error {
 	for asked := false; ; asked = true {
 		select {
-		case <-s.closed:
+		case <-l.Closed:
 			return nil
 		case <-s.prompts:
 		}
@@ -144,28 +153,13 @@ func (s *stream) answerSudo(password func() (string, error)) error {
 			err = errors.New("sudo refused the password")
 		}
 		if err == nil {
-			_, err = io.WriteString(s.stdin, secret+"\n")
+			_, err = io.WriteString(l.In, secret+"\n")
 		}
 		if err != nil {
-			s.close()
+			l.Close()
 			return status.Errorf(status.Denied, "%w", err)
 		}
 	}
-}
-
-func readUntil(r *bufio.Reader, marker string) ([]byte, error) {
-	var seen []byte
-	for len(seen) < 1<<20 {
-		line, err := r.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, err
-		}
-		seen = append(seen, line...)
-		if before, found := bytes.CutSuffix(seen, []byte(marker)); found {
-			return before, nil
-		}
-	}
-	return nil, errGarbled
 }
 
 // parseHello reads the loop's stat line, time, uid and user; the start of smaps; and the zone file.

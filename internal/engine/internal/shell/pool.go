@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host"
 )
 
@@ -18,8 +19,8 @@ const (
 	maxStreams = 8
 	// A queue this long is worth another stream, up to busyStreams.
 	crowded, busyStreams = 6, 4
-	// Streams beyond the usual number close after extraIdle, and all after maxIdle.
-	extraIdle, maxIdle = 30 * time.Second, 10 * time.Minute
+	// Streams beyond the usual number close after extraIdle.
+	extraIdle = 30 * time.Second
 )
 
 // Host implements host.System.
@@ -70,21 +71,21 @@ func (h *Host) send(ctx context.Context, op string, args ...string) (*reply, err
 			continue
 		}
 		r.bind(ctx, h.doubt)
-		if _, err = s.reader.Peek(1); err == nil {
+		if _, err = s.Out.Peek(1); err == nil {
 			return r, nil
 		}
 		r.release()
-		if failures++; r.fail() != errLost || failures == 3 { //nolint:errorlint // never wrapped
+		if failures++; r.fail() != link.ErrLost || failures == 3 { //nolint:errorlint // never wrapped
 			return nil, r.cause()
 		}
 	}
 }
 
 func (h *Host) awaitTurn(ctx context.Context, r *reply) bool {
-	for !isClosed(r.turn) {
+	for !link.Done(r.turn) {
 		select {
 		case <-r.turn:
-		case <-r.stream.closed:
+		case <-r.stream.Closed:
 			return false
 		case <-ctx.Done():
 			return false
@@ -124,7 +125,7 @@ func (h *Host) acquire(ctx context.Context) (*stream, error) {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
 			if !connected {
-				return nil, h.dialer.interrupted(ctx.Err())
+				return nil, h.dialer.Interrupted(ctx.Err())
 			}
 		}
 	}
@@ -132,7 +133,7 @@ func (h *Host) acquire(ctx context.Context) (*stream, error) {
 
 // choose returns the least busy stream that is moving, if any, and starts a dial if more are wanted.
 func (h *Host) choose() *stream {
-	h.streams = slices.DeleteFunc(h.streams, func(s *stream) bool { return isClosed(s.closed) })
+	h.streams = slices.DeleteFunc(h.streams, func(s *stream) bool { return s.IsClosed() })
 	var best *stream
 	var least int
 	for _, s := range h.streams {
@@ -176,7 +177,7 @@ func (h *Host) grow(a *attempt, first bool) {
 	go s.beat(func(idle time.Duration) bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		return idle > maxIdle || idle > extraIdle && slices.Index(h.streams, s) >= h.usual()
+		return idle > link.MaxIdle || idle > extraIdle && slices.Index(h.streams, s) >= h.usual()
 	})
 }
 
@@ -185,7 +186,7 @@ func (h *Host) doubt() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, s := range h.streams {
-		if pending, _ := s.load(); pending > 0 || h.suspect[s] || isClosed(s.closed) {
+		if pending, _ := s.load(); pending > 0 || h.suspect[s] || s.IsClosed() {
 			continue
 		}
 		h.suspect[s] = true
@@ -227,14 +228,10 @@ func (h *Host) Close() error {
 	streams := slices.Clone(h.streams)
 	h.mu.Unlock()
 	for _, s := range streams {
-		s.close()
+		s.Close()
 	}
 	for _, s := range streams {
-		select {
-		case <-s.exited:
-		case <-time.After(grace):
-			s.kill()
-		}
+		s.End()
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/auscult/auscult/internal/engine/internal/link"
 )
 
 // started runs a script that prints its pid first, and returns once it has.
@@ -77,7 +79,7 @@ func TestClosingAReplyEndsItsProgram(t *testing.T) {
 func TestADeadStreamIsReplaced(t *testing.T) {
 	h := here(t)
 	r, _ := started(t.Context(), t, h, "kill -9 0")
-	if _, err := io.ReadAll(r); !errors.Is(err, errLost) {
+	if _, err := io.ReadAll(r); !errors.Is(err, link.ErrLost) {
 		t.Errorf("got %v", err)
 	}
 	if _, err := h.Read(t.Context(), "/proc/uptime"); err != nil {

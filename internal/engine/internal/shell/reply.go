@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/engine/internal/link"
+	"github.com/auscult/auscult/internal/ssh"
 )
 
 // grace is how long a reply that nobody wants may take to end by itself, which saves its stream.
@@ -31,24 +32,22 @@ type reply struct {
 	status int
 }
 
-var errLost = status.Errorf(status.Unavailable, "the SSH connection was lost; the next call reconnects")
-
 // bind makes cancelling ctx end the stream, which is the only way to stop what runs on the host.
 func (r *reply) bind(ctx context.Context, aborted func()) {
 	r.release = context.AfterFunc(ctx, func() {
-		r.stream.close()
+		r.stream.Close()
 		aborted()
 	})
 	r.cause = func() error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return errLost
+		return link.ErrLost
 	}
 }
 
 func (r *reply) Read(p []byte) (int, error) {
-	in := r.stream.reader
+	in := r.stream.Out
 	for r.ready == 0 {
 		if r.ended {
 			return 0, io.EOF
@@ -75,7 +74,7 @@ func (r *reply) Read(p []byte) (int, error) {
 }
 
 func (r *reply) finish() error {
-	line, err := r.stream.reader.ReadSlice('\n')
+	line, err := r.stream.Out.ReadSlice('\n')
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,7 @@ func (r *reply) finish() error {
 }
 
 func (r *reply) fail() error {
-	r.stream.close()
+	r.stream.Close()
 	return r.cause()
 }
 
@@ -100,14 +99,14 @@ func (r *reply) complaint(ctx context.Context) (string, error) {
 	}
 	select {
 	case text := <-r.stderr:
-		return text, nil
+		return ssh.WithoutDebug(text), nil
 	case <-ctx.Done():
 		return "", ctx.Err()
-	case <-r.stream.exited:
+	case <-r.stream.Exited:
 		if len(r.stderr) > 0 {
-			return <-r.stderr, nil
+			return ssh.WithoutDebug(<-r.stderr), nil
 		}
-		return "", errLost
+		return "", link.ErrLost
 	}
 }
 
@@ -124,7 +123,7 @@ func (r *reply) Close() error {
 func (r *reply) discard(patience time.Duration) {
 	select {
 	case <-r.turn:
-	case <-r.stream.closed:
+	case <-r.stream.Closed:
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)

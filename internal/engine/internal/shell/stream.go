@@ -1,18 +1,16 @@
 package shell
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
-	"io"
-	"os"
-	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/auscult/auscult/internal/engine/internal/child"
+	"github.com/auscult/auscult/internal/child"
+	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host"
 )
 
@@ -24,19 +22,15 @@ const (
 
 // stream is one running loop. Requests are pipelined, and each sender reads its own reply in turn.
 type stream struct {
-	cmd    *exec.Cmd
-	stdin  *os.File
-	stdout *os.File
-	reader *bufio.Reader
+	*link.Link
+	self host.Self
+
 	stderr child.Buffer
-	token  string
+	// token ends each reply's error output, and held is the end of that output, which may be its start.
+	token string
+	held  []byte
 	// prompts signals each time that sudo asks for the password.
 	prompts chan struct{}
-	self    host.Self
-
-	closing sync.Once
-	closed  chan struct{}
-	exited  chan struct{}
 
 	writing sync.Mutex // keeps the order of requests that of the queue
 	mu      sync.Mutex
@@ -45,79 +39,26 @@ type stream struct {
 	since   time.Time // when the queue last moved
 }
 
-func startStream(cmd *exec.Cmd, token string) (*stream, error) {
-	var theirs, ours [3]*os.File
-	defer closeAll(&theirs)
-	for i := range ours {
-		r, w, err := os.Pipe()
-		if err != nil {
-			closeAll(&ours)
-			return nil, err
-		}
-		if ours[i], theirs[i] = r, w; i == 0 {
-			ours[i], theirs[i] = w, r
-		}
-	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	if err := cmd.Start(); err != nil {
-		closeAll(&ours)
-		return nil, err
-	}
-	s := &stream{
-		cmd: cmd, stdin: ours[0], stdout: ours[1], reader: bufio.NewReaderSize(ours[1], 64<<10),
-		stderr: child.Buffer{Limit: maxStderr}, token: token, prompts: make(chan struct{}, 1),
-		closed: make(chan struct{}), exited: make(chan struct{}), since: time.Now(),
-	}
-	go s.wait(ours[2])
-	return s, nil
+func newStream() *stream {
+	return &stream{stderr: child.Buffer{Limit: maxStderr}, token: rand.Text(), prompts: make(chan struct{}, 1), since: time.Now()}
 }
 
-func closeAll(files *[3]*os.File) {
-	for _, f := range files {
-		if f != nil {
-			_ = f.Close()
+// Write gives each reply its own error output. Before the first request, the token is sudo's prompt.
+func (s *stream) Write(stderr []byte) (int, error) {
+	rest := slices.Concat(s.held, stderr)
+	for {
+		text, after, found := bytes.Cut(rest, []byte(s.token))
+		if !found {
+			break
 		}
+		_, _ = s.stderr.Write(text)
+		s.endStderr()
+		rest = after
 	}
-}
-
-func (s *stream) wait(stderr *os.File) {
-	drained := make(chan struct{})
-	go func() {
-		s.sortStderr(stderr)
-		close(drained)
-	}()
-	_ = s.cmd.Wait() // the loop always ends by a signal, so the status tells nothing
-	select {
-	case <-drained:
-	case <-time.After(100 * time.Millisecond): // a ProxyCommand may hold the pipe
-	}
-	_ = stderr.Close()
-	close(s.exited)
-	s.close()
-}
-
-// sortStderr gives each reply its own error output. Before the first request, the token is sudo's prompt.
-func (s *stream) sortStderr(stderr io.Reader) {
-	token, buf := []byte(s.token), make([]byte, 16<<10)
-	for held := 0; ; {
-		n, err := stderr.Read(buf[held:])
-		rest := buf[:held+n]
-		for {
-			text, after, found := bytes.Cut(rest, token)
-			if !found {
-				break
-			}
-			_, _ = s.stderr.Write(text)
-			s.endStderr()
-			rest = after
-		}
-		if held = min(len(rest), len(token)-1); err != nil {
-			_, _ = s.stderr.Write(rest)
-			return
-		}
-		_, _ = s.stderr.Write(rest[:len(rest)-held])
-		copy(buf, rest[len(rest)-held:])
-	}
+	sure := max(len(rest)-len(s.token), 0)
+	_, _ = s.stderr.Write(rest[:sure])
+	s.held = rest[sure:]
+	return len(stderr), nil
 }
 
 func (s *stream) endStderr() {
@@ -151,7 +92,7 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 	b.WriteString(".\n")
 
 	// Half a request cannot be taken back, so a write that outlasts its call ends the stream.
-	defer context.AfterFunc(ctx, s.close)()
+	defer context.AfterFunc(ctx, s.Close)()
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()
@@ -161,8 +102,8 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 		close(r.turn)
 	}
 	s.mu.Unlock()
-	if _, err := s.stdin.Write(b.Bytes()); err != nil {
-		s.close()
+	if _, err := s.In.Write(b.Bytes()); err != nil {
+		s.Close()
 	}
 	return r
 }
@@ -190,40 +131,16 @@ func (s *stream) beat(retire func(idle time.Duration) bool) {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-s.closed:
+		case <-s.Closed:
 			return
 		case <-ticker.C:
 		}
 		if pending, still := s.load(); pending == 0 && retire(still) {
-			s.close()
+			s.Close()
 			return
 		}
 		s.writing.Lock()
-		_, _ = s.stdin.WriteString("H\n") // a failure shows in the next request
+		_, _ = s.In.Write([]byte("H\n")) // a failure shows in the next request
 		s.writing.Unlock()
-	}
-}
-
-// close ends the loop's input, on which it kills all that it runs. ssh gets a moment to pass that on.
-func (s *stream) close() {
-	s.closing.Do(func() {
-		close(s.closed)
-		_, _ = s.stdin.Close(), s.stdout.Close()
-		time.AfterFunc(time.Second, s.kill)
-	})
-}
-
-func (s *stream) kill() {
-	if !isClosed(s.exited) {
-		_ = child.Kill(s.cmd.Process)
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/engine/internal/gated"
+	"github.com/auscult/auscult/internal/engine/internal/link"
+	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
+	"github.com/auscult/auscult/internal/wire"
+)
+
+// askGate hands a whole call to a host's gate. What comes back is as hostile as any host's text, and
+// passes the rest of the pipeline like a tool's own result.
+func (e *Engine) askGate(ctx context.Context, j *job, gate *gated.Gate, o *outcome) error {
+	if e.options.Terminal != nil && len(j.targets) == 1 {
+		login, cancel := context.WithTimeout(ctx, link.PersonTimeout)
+		defer cancel()
+		if _, err := gate.Hello(login); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.timeout)
+	defer cancel()
+	hello, err := gate.Hello(ctx)
+	if err != nil {
+		return err
+	}
+	o.trail.Self.User, o.trail.Latest = hello.Account, "the gate"
+	deadline, _ := ctx.Deadline()
+	req, err := e.gateRequest(j, o.target, time.Until(deadline))
+	if err != nil {
+		return err
+	}
+	response, err := gate.Call(ctx, req)
+	if err != nil {
+		return err
+	}
+	return accept(j.call.Tool, response, gate.Upgrade(hello), o)
+}
+
+func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire.Request, error) {
+	settings, err := json.Marshal(host.Settings{Thresholds: t.Settings.Thresholds, Silence: t.Settings.Silence})
+	req := wire.Request{Tool: j.Tool, Scope: wire.Scope{
+		Call: j.id, Client: Clean(strings.TrimSpace(e.user() + " " + j.Caller.Client)), Host: t.Name,
+		Profile: t.Paths.Profile, Read: t.Paths.Read, Deny: t.Paths.Deny, Settings: settings,
+		// The gate stops first, so that its answer has time to travel.
+		Timeout: left - min(left/10, time.Second), Bytes: j.budget.bytes, Lines: j.budget.lines, Person: j.Style.Person,
+	}}
+	for _, f := range j.Args {
+		if f.Name != tool.HostArg {
+			req.Args = append(req.Args, wire.Arg{Name: f.Name, Value: []byte(f.Value)})
+		}
+	}
+	return req, err
+}
+
+// accept checks a gate's response, and makes an outcome of it.
+func accept(t *tool.Tool, response wire.Response, upgrade string, o *outcome) error {
+	const mostItems, day = 64, 24 * 60 * 60
+	r := response.Result
+	o.trail.Sources = r.Sources[:min(len(r.Sources), mostItems)]
+	switch {
+	case response.Invalid:
+		return status.Errorf(status.Unavailable, "the gate refuses the request: %s; %s", r.Error, upgrade)
+	case slices.Contains([]status.Code{status.Denied, status.NotFound, status.Unavailable, status.Timeout}, r.Status):
+		return status.Errorf(r.Status, "%s", r.Error)
+	case !r.Status.Answered():
+		return errors.New(cmp.Or(r.Error, "the gate gave no answer"))
+	}
+	o.trail.Gaps, o.notes = r.Gaps[:min(len(r.Gaps), mostItems)], r.Notes[:min(len(r.Notes), mostItems)]
+	o.trail.Self.Zone = time.UTC
+	if _, err := time.Parse("MST", response.Zone); err == nil && -day < response.Offset && response.Offset < day {
+		o.trail.Self.Zone = time.FixedZone(response.Zone, response.Offset)
+	}
+	data := reflect.New(t.Result).Interface()
+	if wire.Strict(r.Data, data) != nil {
+		data = reflect.New(t.Result).Interface()
+		if err := json.Unmarshal(r.Data, data); err != nil {
+			return fmt.Errorf("the gate's answer cannot be read; %s", upgrade)
+		}
+		o.trail.Gaps = append(o.trail.Gaps, tool.Gap{What: "parts of the gate's answer", Why: "this Auscult does not know them; " + upgrade})
+	}
+	if table, paged := data.(tool.Paged); paged {
+		if r.Page == nil || r.Page.Cursor != "" && new(tool.Cursor).UnmarshalText([]byte(r.Page.Cursor)) != nil {
+			return errors.New("the gate's answer has no valid page")
+		}
+		r.Page.Resumable = response.Resumable
+		table.Restore(*r.Page)
+	}
+	o.data = data
+	return nil
+}
+
+// narrow applies, on a gate, what its client asked for. The client can only take away.
+func (j *job) narrow(scope *wire.Scope) error {
+	var settings host.Settings
+	if err := cmp.Or(json.Unmarshal(scope.Settings, &settings), policy.CheckScope(scope.Profile, scope.Read, scope.Deny)); err != nil {
+		return fmt.Errorf("the request's scope: %w", err)
+	}
+	t := *j.targets[0]
+	t.Name, t.Paths = scope.Host, t.Paths.Narrowed(scope.Profile, scope.Read, scope.Deny)
+	// These two only word findings. No other setting is the client's to choose.
+	t.Settings.Thresholds = config.Overlay(t.Settings.Thresholds, settings.Thresholds)
+	t.Settings.Silence = slices.Concat(t.Settings.Silence, settings.Silence)
+	j.targets, j.timeout = []*policy.Target{&t}, min(j.timeout, scope.Timeout)
+	j.budget = budget{min(j.budget.bytes, scope.Bytes), min(j.budget.lines, scope.Lines)}
+	return nil
+}

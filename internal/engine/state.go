@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/policy"
+)
+
+// state is what one version of the configuration decides. A call keeps the state that it began with.
+type state struct {
+	config *config.Config
+	policy *policy.Policy
+	slots  chan struct{}
+	// rejected says why a later version is not in force.
+	rejected string
+
+	noting sync.Mutex
+	noted  bool
+}
+
+func (e *Engine) newState(c *config.Config) (*state, error) {
+	o := e.options
+	// Removing the last host must not hand this machine to a client that never had it.
+	o.Flags.NoLocal = e.state != nil && !slices.ContainsFunc(e.state.policy.Inventory(), func(t *policy.Target) bool { return t.Mode == config.ModeLocal })
+	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File))
+	if err != nil {
+		return nil, err
+	}
+	if old := e.state; old != nil && cap(old.slots) == p.Limits.CallsAtOnce {
+		return &state{config: c, policy: p, slots: old.slots}, nil
+	}
+	return &state{config: c, policy: p, slots: make(chan struct{}, p.Limits.CallsAtOnce)}, nil
+}
+
+func (s *state) callRate() (perSecond rate.Limit, burst int) {
+	return rate.Limit(s.policy.Limits.CallsPerMinute) / 60, s.policy.Limits.Burst
+}
+
+// current takes up a changed configuration. A broken one leaves the old policy in force.
+func (e *Engine) current() *state {
+	e.reloading.Lock()
+	defer e.reloading.Unlock()
+	if e.options.Reload == nil {
+		return e.state
+	}
+	c, err := e.options.Reload()
+	if c == nil && err == nil {
+		return e.state
+	}
+	var next *state
+	if err == nil {
+		next, err = e.newState(c)
+	}
+	if err != nil {
+		e.options.Log.Warn("the earlier configuration stays in force", "error", err)
+		next = &state{config: e.state.config, policy: e.state.policy, slots: e.state.slots, rejected: err.Error()}
+	}
+	e.state = next
+	perSecond, burst := next.callRate()
+	e.rate.SetLimit(perSecond)
+	e.rate.SetBurst(burst)
+	e.machines.keep(next)
+	return next
+}
+
+// ownPaths lists our state and configuration, by their names and by where those lead.
+func ownPaths(names ...string) []string {
+	var own []string
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		own = append(own, filepath.ToSlash(name))
+		// The state directory may not exist yet, though its parent does.
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
+			own = append(own, filepath.ToSlash(filepath.Join(dir, filepath.Base(name))))
+		}
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			own = append(own, filepath.ToSlash(target))
+		}
+	}
+	slices.Sort(own)
+	return slices.Compact(own)
+}
