@@ -105,7 +105,7 @@ func describe(t reflect.Type) string {
 		return `a list of strings, such as ["a", "b"]`
 	case kind == reflect.String:
 		return "a string in quotes"
-	case kind == reflect.Bool:
+	case kind == reflect.Bool || kind == reflect.Pointer:
 		return "true or false"
 	case kind == reflect.Int:
 		return "a whole number"

@@ -45,18 +45,18 @@ type Finding struct {
 	Next     []tool.Next `json:"next"`
 
 	// about is what the finding explains; only one finding is kept for each subject.
-	about subject
+	about subject `json:"-"`
 	// breaks are other subjects that it puts out of order.
-	breaks []subject
+	breaks []subject `json:"-"`
 	// because are the subjects that may be its cause, likeliest first. If another finding is about one
 	// or breaks it, this one becomes an effect of that.
-	because []subject
+	because []subject `json:"-"`
 	// concerns are subjects that it answers a question about, without explaining their other troubles.
-	concerns []subject
+	concerns []subject `json:"-"`
 	// symptom is how it reads as an effect, if not as its title.
-	symptom string
+	symptom string `json:"-"`
 	// at is when it began, if that is known.
-	at time.Time
+	at time.Time `json:"-"`
 }
 
 // Evidence is one observation. Source is where a quotation comes from.

@@ -44,9 +44,10 @@ type Diagnosis struct {
 	Silenced int             `json:"silenced,omitempty"`
 	Took     measure.Seconds `json:"took"`
 
-	// counts is taken before the engine cuts a long answer.
-	counts map[diagnose.Severity]int
-	blind  bool
+	// Counts is taken before the engine cuts a long answer.
+	Counts map[diagnose.Severity]int `json:"counts"`
+	// Blind is set when something could not be seen.
+	Blind bool `json:"blind,omitempty"`
 }
 
 func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis, error) {
@@ -62,10 +63,10 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 	out, err := inquiry.Run(ctx, h, self, focus)
 	d := Diagnosis{
 		Findings: out.Findings, Checks: out.Checks, Skipped: out.Skipped, Silenced: out.Silenced,
-		Took: measure.Span(time.Since(start)), counts: map[diagnose.Severity]int{}, blind: out.Blind,
+		Took: measure.Span(time.Since(start)), Counts: map[diagnose.Severity]int{}, Blind: out.Blind,
 	}
 	for _, n := range d.Findings {
-		d.counts[n.Severity]++
+		d.Counts[n.Severity]++
 		for _, next := range n.Next {
 			next.Args[tool.HostArg] = h.Name()
 		}
@@ -75,7 +76,7 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 
 // Reaches implements tool.Graded.
 func (d *Diagnosis) Reaches(severity string) bool {
-	return d.counts[diagnose.Critical] > 0 || d.counts[diagnose.Severity(severity)] > 0
+	return d.Counts[diagnose.Critical] > 0 || d.Counts[diagnose.Severity(severity)] > 0
 }
 
 // Lay implements tool.Layout.
@@ -107,14 +108,14 @@ func (d *Diagnosis) Lay(p tool.Printer) {
 
 func (d *Diagnosis) headline() string {
 	parts := []string{
-		fmt.Sprintf("%d critical", d.counts[diagnose.Critical]),
-		measure.Count(d.counts[diagnose.Warning], "warning", "warnings"),
-		fmt.Sprintf("%d info", d.counts[diagnose.Info]),
+		fmt.Sprintf("%d critical", d.Counts[diagnose.Critical]),
+		measure.Count(d.Counts[diagnose.Warning], "warning", "warnings"),
+		fmt.Sprintf("%d info", d.Counts[diagnose.Info]),
 		fmt.Sprintf("%d silenced", d.Silenced),
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.HasPrefix(part, "0 ") })
 	if calm := "no fault found"; !d.Reaches(string(diagnose.Warning)) {
-		if d.blind {
+		if d.Blind {
 			calm += " in what could be seen"
 		}
 		parts = slices.Insert(parts, 0, calm)

@@ -74,7 +74,8 @@ func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
 	}
 }
 
-// A result crosses a gate as JSON, and is redacted through its exported fields, so it may hold nothing else.
+// A result crosses a gate as JSON, and is redacted through its exported fields, so it may show nothing else.
+// A private field tagged json:"-" declares that it is only working state.
 func TestEveryResultIsPlainData(t *testing.T) {
 	seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true}
 	var check func(owner string, of reflect.Type)
@@ -97,7 +98,7 @@ func TestEveryResultIsPlainData(t *testing.T) {
 		case kind == reflect.Struct:
 			for f := range of.Fields() {
 				switch tag := f.Tag.Get("json"); {
-				case strings.HasPrefix(of.String(), "tool.Table[") && tag == "-":
+				case tag == "-" && (!f.IsExported() || strings.HasPrefix(of.String(), "tool.Table[")):
 				case f.Anonymous && tag == "", f.IsExported() && tag != "" && tag != "-":
 					check(of.String()+"."+f.Name, f.Type)
 				default:

@@ -38,10 +38,10 @@ type timelineQuery struct {
 // events reads oldest first, but it is the newest that a page keeps, and its cursor goes back in time.
 type events struct {
 	tool.Table[linux.Event]
-	Since         time.Time `json:"since"`
-	Until         time.Time `json:"until"`
-	JournalBegins time.Time `json:"journal_begins,omitzero"`
-	page          []linux.Event
+	Since         time.Time     `json:"since"`
+	Until         time.Time     `json:"until"`
+	JournalBegins time.Time     `json:"journal_begins,omitzero"`
+	page          []linux.Event `json:"-"`
 }
 
 // Keep implements tool.Paged.
