@@ -83,7 +83,6 @@ func (f *Facts) destinations(text string) (found []destination) {
 	if _, rest, ok := strings.Cut(text, "/dev/tcp/"); ok { // bash
 		text = strings.Replace(rest, "/", ":", 1)
 	}
-	ports := Line{Text: text}.ports()
 	words := strings.FieldsFunc(text, func(c rune) bool {
 		return !strings.ContainsRune(".:-_[]", c) && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
 	})
@@ -96,16 +95,18 @@ func (f *Facts) destinations(text string) (found []destination) {
 		}
 		name = strings.Trim(name, "[]")
 		if addr, err := netip.ParseAddr(name); err == nil {
-			d.addr = addr.Unmap()
+			d.addr, text = addr.Unmap(), strings.ReplaceAll(text, name, "host") // the end of an IPv6 address is no port
 			break
 		}
-		isHost := port || i+1 < len(words) && words[i+1] == "port" || i > 0 && words[i-1] == "host"
-		if addr, known := f.addressOf(name); known && (isHost || strings.Contains(name, ".")) {
+		beforePort := i+1 < len(words) && words[i+1] == "port"
+		introduced := i > 0 && (words[i-1] == "host" || words[i-1] == "to" || words[i-1] == "at")
+		if addr, known := f.addressOf(name); known && (port || beforePort || introduced || strings.Contains(name, ".")) {
 			d.name, d.addr = name, addr
-		} else if isHost && d.name == "" && strings.Trim(name, "0123456789-T") != "" && (port || strings.Contains(name, ".")) {
+		} else if d.name == "" && strings.Trim(name, "0123456789-T") != "" && (port || beforePort && (introduced || strings.Contains(name, "."))) {
 			d.name = name
 		}
 	}
+	ports := linux.PortsIn(text)
 	for _, port := range ports[:min(len(ports), 2)] {
 		found = append(found, destination{d.name, d.addr, port})
 	}

@@ -1,0 +1,114 @@
+package diagnose
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/auscult/auscult/internal/linux"
+)
+
+func TestPacketsThroughFirewalls(t *testing.T) {
+	// Abridged from the shapes that ufw with fail2ban, and firewalld, give their rules.
+	ufw := linux.Firewall{Chains: linux.ParseIPTablesSave(linux.IPTablesNFT, "ip", []byte(`*filter
+:INPUT DROP [9:0]
+:f2b-sshd - [0:0]
+:before - [0:0]
+:not-local - [0:0]
+:user - [0:0]
+[1:0] -A INPUT -p tcp -m multiport --dports 22 -j f2b-sshd
+[1:0] -A INPUT -j before
+[4:0] -A f2b-sshd -s 198.51.100.7/32 -j REJECT --reject-with icmp-port-unreachable
+[1:0] -A f2b-sshd -j RETURN
+[1:0] -A before -i lo -j ACCEPT
+[1:0] -A before -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT
+[1:0] -A before -m conntrack --ctstate INVALID -j DROP
+[1:0] -A before -p icmp -m icmp --icmp-type 8 -j ACCEPT
+[1:0] -A before -j not-local
+[1:0] -A before -j user
+[1:0] -A not-local -m addrtype --dst-type LOCAL -j RETURN
+[1:0] -A not-local -j DROP
+[1:0] -A user -p tcp -m multiport --dports 22,443 -j ACCEPT
+[3:0] -A user -p tcp -m tcp --dport 8080 -j DROP
+[3:0] -A user -d 192.0.2.10/32 ! -i lo -p tcp -m tcp --dport 8081 -j DROP
+[1:0] -A user -s 192.0.2.0/24 -p tcp -m tcp --dport 5432 -j ACCEPT
+[1:0] -A user -i wg+ -p tcp -m tcp --dport 9100 -j ACCEPT
+`))}
+	firewalld := linux.ParseNFTRuleset([]byte(`table inet firewalld {
+	chain filter_INPUT {
+		type filter hook input priority filter + 10; policy accept;
+		ct state { established, related } accept
+		ct status dnat accept
+		iifname "lo" accept
+		ct state invalid drop
+		jump filter_INPUT_ZONES
+		reject with icmpx admin-prohibited
+	}
+	chain filter_INPUT_ZONES {
+		iifname { "docker0", "virbr0" } goto filter_IN_trusted
+		goto filter_IN_public
+	}
+	chain filter_IN_trusted {
+		accept
+	}
+	chain filter_IN_public {
+		tcp dport 22 accept
+		iifname != "eth0" tcp dport 81 accept
+		tcp dport 82 limit rate 10/second accept
+	}
+}
+table ip6 other {
+	chain in {
+		type filter hook input priority 0; policy drop;
+	}
+}
+table ip local {
+	chain out {
+		type filter hook output priority 0; policy accept;
+		tcp dport 6000 drop
+	}
+}
+`))
+	for _, c := range []struct {
+		fw   linux.Firewall
+		link string
+		port uint16
+		want string
+	}{
+		{ufw, "eth0", 443, "open"},
+		{ufw, "eth0", 22, "f2b-sshd aimed some"},
+		{ufw, "eth0", 8080, "user aimed"},
+		{ufw, "lo", 8080, "open"},
+		{ufw, "eth0", 8081, "user aimed"},
+		{ufw, "eth0", 5432, "INPUT some"},
+		{ufw, "eth0", 9100, "INPUT"},
+		{ufw, "wg0", 9100, "open"},
+		{firewalld, "eth0", 22, "open"},
+		{firewalld, "eth0", 80, "filter_INPUT"},
+		{firewalld, "virbr0", 80, "open"},
+		{firewalld, "eth0", 81, "filter_INPUT"},
+		{firewalld, "eth1", 81, "open"},
+		{firewalld, "eth0", 82, "filter_INPUT some"},
+		{firewalld, "lo", 6000, "out aimed"},
+	} {
+		got := []string{"open"}
+		if b := blockOf(c.fw, packet{linux.Socket{Protocol: "tcp", Local: netip.AddrPortFrom(netip.IPv4Unspecified(), c.port)}, c.link}); b != nil {
+			if got[0] = b.chain.Name; b.aimed {
+				got = append(got, "aimed")
+			}
+			if b.some {
+				got = append(got, "some")
+			}
+		}
+		if got := strings.Join(got, " "); got != c.want {
+			t.Errorf("%s, port %d on %s: %s, want %s", c.fw.Chains[0].Backend, c.port, c.link, got, c.want)
+		}
+	}
+}
+
+func TestChainsThatLoopEnd(t *testing.T) {
+	fw := linux.ParseNFTRuleset([]byte("table ip t {\n\tchain a {\n\t\ttype filter hook input priority 0; policy drop;\n\t\tjump a\n\t\tjump a\n\t}\n}\n"))
+	if b := blockOf(fw, packet{to: linux.Socket{Protocol: "tcp"}}); b != nil {
+		t.Errorf("a walk that was cut short blames %s", b)
+	}
+}
