@@ -32,7 +32,7 @@ func dpkgStanzas(data []byte) []Package {
 	var packages []Package
 	for line := range strings.Lines(string(data)) {
 		// Most lines continue a description, or hold a field of no interest.
-		if !strings.Contains("PSAVD", line[:1]) {
+		if strings.IndexByte("PSAVD", line[0]) < 0 {
 			continue
 		}
 		field, value, _ := strings.Cut(line, ":")
