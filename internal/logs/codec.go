@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"github.com/mikelolasagasti/xz"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/auscult/auscult/internal/measure"
@@ -52,6 +52,9 @@ func codecOf(head []byte) Codec {
 	return Plain
 }
 
+// maxWindow bounds the memory that an archive can ask for. It is what zstd -22 takes, and twice xz -9.
+const maxWindow = 128 << 20
+
 // maxExpanded is where an archive stops being believed. Real logs shrink 10 to 50 times.
 func (f *File) maxExpanded() int64 { return 256<<20 + 200*min(f.Size, 1<<40) }
 
@@ -70,10 +73,10 @@ func (f *File) text(ctx context.Context) (io.ReadCloser, error) {
 	case Bzip2:
 		d.text = bzip2.NewReader(stored)
 	case XZ:
-		d.text, err = xz.NewReader(bufio.NewReader(stored))
+		d.text, err = xz.NewReader(stored, maxWindow)
 	case Zstd:
 		var z *zstd.Decoder
-		if z, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20)); err == nil {
+		if z, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
 			d.text, d.release = z, z.Close
 		}
 	case utf16:

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/auscult/auscult/internal/logs"
@@ -107,15 +106,12 @@ func numbered(from, to int) []byte {
 
 func TestEveryArchiveFormat(t *testing.T) {
 	text := append(numbered(1, 500), "the only match\n"...)
-	var packedXZ bytes.Buffer
-	w, _ := xz.NewWriter(&packedXZ)
-	_, _ = w.Write(text)
-	_ = w.Close()
+	xz, _ := hex.DecodeString("fd377a585a000004e6d6b446020021010c0000008f98419c01000e746865206f6e6c79206d617463680a000082699cc0c92e5bae0001270fdf1afc6a1fb6f37d010000000004595a")
 	z, _ := zstd.NewWriter(nil)
 	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
 	bzip2, _ := hex.DecodeString("425a6839314159265359161b25a3000006d180001040002a478420200022980d3210340d0a56148721312b85dc914e14240586c968c0")
 	for name, stored := range map[string][]byte{
-		"gz": logstest.Gzip(text), "xz": packedXZ.Bytes(), "zst": z.EncodeAll(text, nil), "bz2": bzip2,
+		"gz": logstest.Gzip(text), "xz": xz, "zst": z.EncodeAll(text, nil), "bz2": bzip2,
 		"two gzip members": append(logstest.Gzip(text[:99]), logstest.Gzip(text[99:])...), "UTF-16": utf16,
 	} {
 		d := disk{"/app.log": numbered(600, 700), "/app.log.1": nil, "/app.log.3.gz": stored}

@@ -29,7 +29,15 @@ func journalEntries(h host.Host, self host.Self, s logSource, level stamp.Level)
 	return logs.Entries{
 		TextLevels: true,
 		Read: func(ctx context.Context, w logs.Window, limit int, visit func(logs.Entry) bool) error {
-			return h.Journal(ctx, within(w, limit), func(e linux.JournalEntry) bool {
+			// The entry before the oldest is read too, as it can mark that one as secret.
+			q := within(w, limit+1)
+			if !w.Since.IsZero() {
+				q.Since = w.Since.Add(-time.Second)
+			}
+			return h.Journal(ctx, q, func(e linux.JournalEntry) bool {
+				if limit--; limit < 0 || e.Time.Before(w.Since) {
+					return true
+				}
 				source := e.Program
 				if e.PID != 0 {
 					source = fmt.Sprintf("%s[%d]", e.Program, e.PID)
@@ -71,19 +79,29 @@ func (s logSource) checkJournal(ctx context.Context, h host.Host) error {
 	if s.Unit == "" && !s.Kernel {
 		return nil
 	}
-	q, logged := s.journal(), false
-	q.Boot, q.Limit = "", 1
-	if err := h.Journal(ctx, q, func(linux.JournalEntry) bool { logged = true; return true }); err != nil || logged {
+	shows := func(q host.JournalQuery) (found bool, err error) {
+		q.Boot, q.Limit = "", 1
+		err = h.Journal(ctx, q, func(linux.JournalEntry) bool { found = true; return true })
+		return found, err
+	}
+	if logged, err := shows(s.journal()); err != nil || logged {
 		return err
 	}
-	if s.Kernel {
-		h.Missed("the kernel's messages", errors.New("the journal holds none, as in a container"))
-		return nil
+	// Whoever cannot see systemd's own entries has been told so in a gap.
+	open, err := shows(host.JournalQuery{Matches: []string{"_PID=1"}})
+	if err != nil || s.Kernel {
+		if open {
+			h.Missed("the kernel's messages", errors.New("the journal holds none, as in a container"))
+		}
+		return err
 	}
 	units, err := collect.Units(ctx, h, host.Manager{}, string(s.Unit))
-	if err == nil && len(units) > 0 && units[0].Load == "not-found" {
-		return noSuchUnit(ctx, h, host.Manager{}, string(s.Unit))
+	if err != nil || len(units) == 0 || units[0].Load != "not-found" {
+		h.Missed("whether "+string(s.Unit)+" exists", err)
+		return nil
 	}
-	h.Missed("whether "+string(s.Unit)+" exists", err)
-	return nil
+	if err = noSuchUnit(ctx, h, host.Manager{}, string(s.Unit)); !open {
+		err = fmt.Errorf("%w; if it has ended, reading what it logged needs the systemd-journal group", err)
+	}
+	return err
 }

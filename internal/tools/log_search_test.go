@@ -105,3 +105,25 @@ old
 		t.Error(r.Text)
 	}
 }
+
+func TestLogSearchOfADirectory(t *testing.T) {
+	r := enginetest.New(t, All(), hosttest.New(`
+-- /var/log/pods/a.log -> ../apps/a.log --
+-- /var/log/pods/latest.log -> b.log --
+-- /var/log/pods/b.log --
+2026-03-01 10:00:01 one
+2026-03-01 10:00:03 three
+-- /var/log/apps/a.log --
+2026-03-01 10:00:02 two
+-- /var/log/pods/tool --
+`+"\x7fELF"+`
+-- /var/log/pods/audit/ | dev=9 --
+`)).Ask("log_search", "path", "/var/log/pods")
+	var got []string
+	for _, hit := range enginetest.Data[logHits](t, r).Rows {
+		got = append(got, strings.Fields(hit.Text)[2])
+	}
+	if strings.Join(got, " ") != "three two one" || !strings.Contains(r.Text, "not 1 binary file") || !strings.Contains(r.Text, "another file system") {
+		t.Error(r.Text)
+	}
+}

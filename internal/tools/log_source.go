@@ -80,7 +80,7 @@ func logFiles(ctx context.Context, h host.Host, name tool.Path) (logs.Files, err
 		return files, err
 	}
 	if files.Directory = at.Mode.IsDir(); files.Directory {
-		files.Logs, err = directoryLogs(ctx, h, at.Path)
+		files.Logs, err = directoryLogs(ctx, h, at.Info)
 		return files, err
 	}
 	var near []logs.Name
@@ -111,17 +111,24 @@ func noSuchLog(ctx context.Context, h host.Host, name string) error {
 	return status.Errorf(status.NotFound, "no file %s on %s%s", name, h.Name(), hint)
 }
 
-func directoryLogs(ctx context.Context, h host.Host, dir string) ([][]string, error) {
+func directoryLogs(ctx context.Context, h host.Host, top host.Info) ([][]string, error) {
 	const depth, mostFiles = 4, 10_000
+	dir := top.Path
 	tooMany := fmt.Errorf("%s holds more than %d logs or %d files; name a file or a directory inside it", dir, logs.MaxLogs, mostFiles)
 	var names []logs.Name
 	inside := strings.TrimSuffix(dir, "/") + "/"
 	err := h.Walk(ctx, dir, depth, func(info host.Info) error {
 		// A link that leads elsewhere is a log, as in /var/log/containers. One that stays inside would count twice.
-		leaves := path.IsAbs(info.Target) && !strings.HasPrefix(info.Target, inside) && path.Ext(info.Path) == ".log"
+		target := info.Target
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(info.Path), target)
+		}
+		leaves := info.Target != "" && !strings.HasPrefix(target, inside) && path.Ext(info.Path) == ".log"
 		switch {
 		case info.Err != nil:
 			h.Missed(info.Path, info.Err)
+		case info.Mode.IsDir() && info.Dev != top.Dev:
+			h.Missed(info.Path, errors.New("on another file system; name it as the path"))
 		case info.Mode.IsDir() && strings.Count(strings.TrimPrefix(info.Path, inside), "/") == depth-1:
 			h.Missed(info.Path, fmt.Errorf("more than %d directories down; name it as the path", depth-1))
 		case slices.Contains([]string{".journal", ".journal~"}, path.Ext(info.Path)):

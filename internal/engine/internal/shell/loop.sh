@@ -221,7 +221,7 @@ op_find() {
 }
 find_lines() {
 	# shellcheck disable=SC3045 # every sh in use has it; one endless line must not take the host's memory
-	ulimit -v 262144 2>/dev/null
+	ulimit -v $((${#codec} ? 262144 : 98304)) 2>/dev/null
 	if [ -z "$offsets" ]; then
 		find_parts
 	elif [ -n "$codec" ]; then
