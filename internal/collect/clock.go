@@ -8,26 +8,20 @@ import (
 	"github.com/auscult/auscult/internal/linux"
 )
 
-// Clock is how a host keeps time. Without a Daemon, none runs. Synchronised is nil if it could not be asked.
-type Clock struct {
-	Daemon, Source string
-	Synchronised   *bool
-}
-
 // ClockOf asks the time daemon among the processes, and starts none.
-func ClockOf(ctx context.Context, h host.Host, processes []*linux.Process) Clock {
+func ClockOf(ctx context.Context, h host.Host, processes []*linux.Process) linux.Clock {
 	const what = "whether the clock is synchronised"
 	for _, p := range processes {
 		switch p.Name {
 		case "chronyd":
 			out, err := h.Run(ctx, host.ChronyTracking())
 			if source, synchronised, ok := linux.ParseChronyTracking(out); ok {
-				return Clock{p.Name, source, &synchronised}
+				return linux.Clock{Daemon: p.Name, Source: source, Synchronised: &synchronised}
 			}
 			h.Missed(what, err)
-			return Clock{Daemon: p.Name}
+			return linux.Clock{Daemon: p.Name}
 		case "systemd-timesyn": // the kernel keeps 15 bytes of a name
-			c := Clock{Daemon: "systemd-timesyncd"}
+			c := linux.Clock{Daemon: "systemd-timesyncd"}
 			marks, err := h.Stat(ctx, host.NoFollow, "/run/systemd/timesync/synchronized")
 			if h.Missed(what, err); err == nil && !unseen(marks[0].Err) {
 				c.Synchronised = new(marks[0].Err == nil)
@@ -35,8 +29,8 @@ func ClockOf(ctx context.Context, h host.Host, processes []*linux.Process) Clock
 			return c
 		case "ntpd", "ptp4l":
 			h.Missed(what, errors.New("only chronyd and systemd-timesyncd are asked, and this host runs "+p.Name))
-			return Clock{Daemon: p.Name}
+			return linux.Clock{Daemon: p.Name}
 		}
 	}
-	return Clock{}
+	return linux.Clock{}
 }

@@ -5,9 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/auscult/auscult/internal/collect"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
 )
+
+// Container is a container, and the name of its engine.
+type Container struct {
+	linux.Container
+	Engine string
+}
 
 func containerRules() []Rule {
 	return []Rule{
@@ -20,7 +26,7 @@ func containerRules() []Rule {
 }
 
 // containers lists those that are not plainly well.
-func (f *Facts) containers() (all []*collect.Container) {
+func (f *Facts) containers() (all []*Container) {
 	const most = 12
 	list, _ := f.Containers()
 	for i := range list {
@@ -34,14 +40,14 @@ func (f *Facts) containers() (all []*collect.Container) {
 }
 
 // flaps recognises a crash loop at a moment when the container happens to be up.
-func (f *Facts) flaps(c *collect.Container) bool {
+func (f *Facts) flaps(c *Container) bool {
 	return c.State == "restarting" || c.Restarts >= 2 && f.Now.Sub(c.Since()) < time.Minute && (c.Live() || c.ExitCode != 0)
 }
 
 // aboutContainer starts a finding, and quotes what the container last said.
-func (f *Facts) aboutContainer(c *collect.Container, title string, quotes int) *Finding {
+func (f *Facts) aboutContainer(c *Container, title string, quotes int) *Finding {
 	n := &Finding{Severity: Critical, Title: "container " + c.Name + " " + title, Culprit: c.Name, about: subject("container " + c.ID), at: c.Since()}
-	state := fmt.Sprintf("%s in %s, from %s", c.State, c.Runtime.Name(), c.Image)
+	state := fmt.Sprintf("%s in %s, from %s", c.State, c.Engine, c.Image)
 	if ending := c.Ending(); ending != "" {
 		state += "; it " + ending
 	}
@@ -66,7 +72,7 @@ func (f *Facts) aboutContainer(c *collect.Container, title string, quotes int) *
 	return n.call("container_info", "container", c.Name)
 }
 
-func containerKilled(f *Facts, c *collect.Container) *Finding {
+func containerKilled(f *Facts, c *Container) *Finding {
 	const killed = 128 + 9
 	if !c.OOMKilled && (c.ExitCode != killed || !c.Ended()) || c.Live() && !f.flaps(c) {
 		return nil
@@ -88,7 +94,7 @@ func containerKilled(f *Facts, c *collect.Container) *Finding {
 	return n
 }
 
-func containerRestarting(f *Facts, c *collect.Container) *Finding {
+func containerRestarting(f *Facts, c *Container) *Finding {
 	if !f.flaps(c) {
 		return nil
 	}
@@ -100,7 +106,7 @@ func containerRestarting(f *Facts, c *collect.Container) *Finding {
 	return n.call("log_search", "container", c.Name)
 }
 
-func containerUnhealthy(f *Facts, c *collect.Container) *Finding {
+func containerUnhealthy(f *Facts, c *Container) *Finding {
 	if c.Health != "unhealthy" {
 		return nil
 	}
@@ -115,7 +121,7 @@ func containerUnhealthy(f *Facts, c *collect.Container) *Finding {
 	return n
 }
 
-func containerFailed(f *Facts, c *collect.Container) *Finding {
+func containerFailed(f *Facts, c *Container) *Finding {
 	if c.Live() {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 )
@@ -15,13 +14,13 @@ import (
 // SoftwareFacts are the facts of what is installed and how it is set up.
 type SoftwareFacts struct {
 	Configuration Fact[host.Configuration]
-	Clock         Fact[collect.Clock]
+	Clock         Fact[linux.Clock]
 	PackageDamage Fact[linux.PackageDamage]
 	// PackageRuns is what the package managers did since a time.
 	PackageRuns Lookup[time.Time, []linux.Event]
 	// DeletedCode is the deleted programs and libraries that a process has loaded.
 	DeletedCode Lookup[int, []string]
-	Containers  Fact[[]collect.Container]
+	Containers  Fact[[]Container]
 	// ContainerLog is a container's last lines, by its id.
 	ContainerLog Lookup[string, []Line]
 	// LastBoot is the last lines of the boot before this one: all, or those that match a FIELD=value.

@@ -14,17 +14,22 @@ import (
 func (q *inquiry) bindContainers() {
 	const mostInspected, mostLines = 100, 40
 	f, h := q.facts, q.host
-	f.Containers = fact(q, "containers", func(ctx context.Context) ([]collect.Container, error) {
+	var listed atomic.Pointer[[]collect.Container]
+	f.Containers = fact(q, "containers", func(ctx context.Context) (containers []diagnose.Container, _ error) {
 		all, engines, err := collect.Containers(ctx, h)
 		// An engine that is stopped runs nothing.
 		engines.Closed = slices.DeleteFunc(engines.Closed, func(e collect.ClosedEngine) bool { return status.Of(e.Why) == status.Unavailable })
 		engines.Missed(h)
 		// A listing does not count restarts. The troubled come first.
 		collect.InspectContainers(ctx, h, all[:min(len(all), mostInspected)])
-		return all, err
+		listed.Store(&all)
+		for _, c := range all {
+			containers = append(containers, diagnose.Container{Container: c.Container, Engine: c.Runtime.Name()})
+		}
+		return containers, err
 	})
-	var listed atomic.Pointer[[]collect.Container]
-	f.ContainerLog = needs(f.Containers, &listed, single(q, "logs of containers", func(ctx context.Context, id string) (lines []diagnose.Line, _ error) {
+	// A rule has an id only from the listing.
+	f.ContainerLog = single(q, "logs of containers", func(ctx context.Context, id string) (lines []diagnose.Line, _ error) {
 		parser := stamp.NewParser(f.Self.Zone, f.Now)
 		for _, c := range *listed.Load() {
 			if c.ID != id {
@@ -35,5 +40,5 @@ func (q *inquiry) bindContainers() {
 			}
 		}
 		return lines, nil
-	}))
+	})
 }

@@ -29,10 +29,10 @@ func (q *inquiry) bindSoftware() {
 	f.LastBoot = single(q, "the previous boot's log", q.lastBoot)
 
 	var activity atomic.Pointer[diagnose.Activity]
-	clock := needs(f.Activity, &activity, single(q, "the clock", func(ctx context.Context, _ struct{}) (collect.Clock, error) {
+	clock := needs(f.Activity, &activity, single(q, "the clock", func(ctx context.Context, _ struct{}) (linux.Clock, error) {
 		return collect.ClockOf(ctx, h, activity.Load().Processes), nil
 	}))
-	f.Clock = func() (collect.Clock, bool) { return clock(struct{}{}) }
+	f.Clock = func() (linux.Clock, bool) { return clock(struct{}{}) }
 }
 
 func (q *inquiry) lastBoot(ctx context.Context, match string) (lines []diagnose.Line, _ error) {
