@@ -14,6 +14,7 @@ import (
 
 func cpuRules() []Rule {
 	return []Rule{
+		{"cpu.throttled", "A CPU quota throttles a unit, or the container that the host is, in `throttle_percent` of its periods.", throttled},
 		{"cpu.hog", "A process keeps `cpu_percent` of a core busy, or would if it got its turn. It is info, and a warning when other work waits for the CPU.", cpuHogs},
 	}
 }

@@ -24,6 +24,7 @@ const (
 	errIO
 	errTimedOut
 	errInvalid
+	errAgain
 )
 
 // errnoIn knows the texts of glibc, musl and Go, the errors' symbols, and the words of common runtimes.
@@ -74,6 +75,8 @@ func errnoIn(message string) Errno {
 		return errTimedOut
 	case strings.Contains(m, "invalid argument") || symbol("EINVAL"):
 		return errInvalid
+	case strings.Contains(m, "resource temporarily unavailable") || symbol("EAGAIN", "EWOULDBLOCK"):
+		return errAgain
 	}
 	return noErrno
 }

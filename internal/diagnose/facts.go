@@ -65,6 +65,8 @@ type Facts struct {
 	// List is the matches of a glob, links not followed. Tree is the files a few levels below a directory.
 	List, Tree Lookup[string, []host.Info]
 	Probe      Lookup[host.Probe, host.Probed]
+	// Resolved is a path without its links, or "" if it does not exist.
+	Resolved Lookup[string, string]
 	// Stat follows links. A path that does not exist is known, and has an Err.
 	Stat Lookup[string, host.Info]
 
@@ -124,6 +126,8 @@ type memos struct {
 	units     memo[[]linux.Unit]
 	troubles  memo[[]*Trouble]
 	logFiles  memo[[]host.Info]
+	written   memo[[]host.Info]
+	missed    memo[missed]
 	recent    memo[[]Line]
 	listeners memo[[]linux.Socket]
 	attempts  memo[[]*attempt]

@@ -55,6 +55,9 @@ type Finding struct {
 	concerns []subject `json:"-"`
 	// symptom is how it reads as an effect, if not as its title.
 	symptom string `json:"-"`
+	// onlyEffect is dropped if it has no cause, onlyCause if no effect makes it more than info, and
+	// fallback if a fault was found in what the caller asked about.
+	onlyEffect, onlyCause, fallback bool `json:"-"`
 	// at is when it began, if that is known.
 	at time.Time `json:"-"`
 }
@@ -87,7 +90,9 @@ func (n *Finding) note(label, format string, args ...any) *Finding {
 // quote adds log lines as evidence.
 func (n *Finding) quote(lines ...Line) *Finding {
 	for _, l := range lines {
-		n.Evidence = append(n.Evidence, Evidence{Label: "log", Text: clip(l.Text, 300), Source: l.Source})
+		if l.Text != "" {
+			n.Evidence = append(n.Evidence, Evidence{Label: "log", Text: clip(l.Text, 300), Source: l.Source})
+		}
 	}
 	return n
 }

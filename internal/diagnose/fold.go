@@ -33,11 +33,22 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 		if more := len(cause.Effects) - mostEffects; more > 1 {
 			cause.Effects = append(cause.Effects[:mostEffects], fmt.Sprintf("%d more effects", more))
 		}
-		causes = append(causes, cause)
+		if !cause.onlyEffect && (!cause.onlyCause || cause.Severity != Info) {
+			causes = append(causes, cause)
+		}
+	}
+	if slices.ContainsFunc(causes, func(n Finding) bool { return !n.fallback && n.Severity != Info && f.concerns(n) }) {
+		causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.fallback })
+	}
+	relevance := func(n Finding) int {
+		if f.concerns(n) {
+			return 1
+		}
+		return 0
 	}
 	slices.SortStableFunc(causes, func(a, b Finding) int {
 		return cmp.Or(
-			cmp.Compare(f.relevance(b), f.relevance(a)),
+			cmp.Compare(relevance(b), relevance(a)),
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
 			cmp.Compare(len(b.Effects), len(a.Effects)),
 		)
@@ -50,6 +61,9 @@ func link(found []Finding) map[int][]int {
 	explains := map[subject][]int{}
 	for i, n := range found {
 		for _, s := range append([]subject{n.about}, n.breaks...) {
+			if n.fallback {
+				break
+			}
 			explains[s] = append(explains[s], i)
 		}
 	}
@@ -80,24 +94,11 @@ func (n *Finding) absorb(effect Finding) {
 	}
 	n.breaks = append(append(n.breaks, effect.about), effect.breaks...)
 	n.concerns = slices.Concat(n.concerns, effect.concerns)
+	n.concerns = slices.Concat(n.concerns, effect.concerns)
 	if effect.Severity.Rank() > n.Severity.Rank() {
 		n.Severity = effect.Severity
 	}
 	if n.at.IsZero() {
 		n.at = effect.at
 	}
-}
-
-// relevance is 1 for a finding that touches what the caller asked about.
-func (f *Facts) relevance(n Finding) int {
-	asked := []subject{unitSubject(f.Focus.Unit), portSubject(f.Port), pathSubject(f.Path)}
-	if mount, ok := f.mountOf(f.Path); ok {
-		asked = append(asked, spaceSubject(mount.Path), mountSubject(mount.Path))
-	}
-	if slices.ContainsFunc(asked, func(s subject) bool {
-		return s == n.about || slices.Contains(n.breaks, s) || slices.Contains(n.concerns, s)
-	}) {
-		return 1
-	}
-	return 0
 }

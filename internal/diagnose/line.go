@@ -55,6 +55,10 @@ func pathsIn(text, dir string) []string {
 		}
 	}
 	text = strings.NewReplacer("‘", "'", "’", "'", "`", "'", `\"`, `"`, "unix://", " ", "file://", " ").Replace(text)
+	// A program or a script puts its own name first: "/bin/cp: cannot create /x: reason".
+	if first, rest, _ := strings.Cut(text, ": "); strings.HasPrefix(first, "/") && !strings.Contains(first, " ") && strings.Contains(rest, ": ") {
+		text = rest
+	}
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"' || c == '\'':

@@ -14,6 +14,7 @@ import (
 func memoryRules() []Rule {
 	return []Rule{
 		{"memory.oom_kill", "A unit's process was killed for want of memory: by its result, its cgroup's counter or the kernel's log, or likely so when SIGKILL ends a unit that has a limit.", oomKills},
+		{"memory.leak", "A service's memory grows in two samples in a row, fast enough to reach its limit or exhaust the host within two hours.", each((*Facts).groups, leak)},
 		{"memory.near_limit", "A unit uses `memory_percent` of its limit, not counting the page cache.", each((*Facts).groups, nearMemoryLimit)},
 		{"memory.pressure", "The host, or the container that it is, uses `memory_percent` of its memory, or tasks stall on memory.", memoryPressure},
 	}

@@ -16,6 +16,10 @@ import (
 func processRules() []Rule {
 	return []Rule{
 		{"process.descriptors", "A process has `descriptor_percent` of its limit of open files, or a unit failed with \"too many open files\".", descriptorLimits},
+		{"process.tasks", "A unit has `task_percent` of its limit of tasks, or could not fork.", taskLimits},
+		{"process.zombies", "One parent has left `zombies` of its children unreaped.", zombies},
+		{"process.stopped", "A process is in state T. It is info, unless it belongs to a service or holds a port.", stoppedProcesses},
+		{"process.lock_wait", "A process waits for a file lock for longer than a second; the holder is named.", lockWaits},
 	}
 }
 

@@ -2,12 +2,14 @@ package diagnose
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/stamp"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 // recently is how long an error in a log counts as present.
@@ -20,14 +22,15 @@ func (f *Facts) units() []linux.Unit {
 		const mostGroups = 40
 		var list []linux.UnitSummary
 		var boot linux.Unit
-		if !f.settled(func() { list, _ = f.UnitList(); boot, _ = f.Unit("multi-user.target") }) {
+		var local []string
+		if !f.settled(func() { list, _ = f.UnitList(); boot, _ = f.Unit("multi-user.target"); local = f.localUnits() }) || list == nil {
 			return nil
 		}
 		var names, groups []string
 		for _, u := range list {
 			switch kind := u.Type(); {
 			case u.Name == f.Focus.Unit:
-			case u.Failed(), kind == "service" && u.Active != "inactive" && u.Sub != "exited",
+			case u.Failed(), u.Load == "bad-setting", u.Load == "error", kind == "service" && u.Active != "inactive" && u.Sub != "exited",
 				kind == "service" && u.Active == "inactive" && (u.Load == "masked" || slices.Contains(boot.Wants, u.Name)):
 				names = append(names, u.Name)
 			case (kind == "scope" || kind == "slice") && u.Active == "active":
@@ -40,6 +43,11 @@ func (f *Facts) units() []linux.Unit {
 		if f.Focus.Unit != "" {
 			names = append(names, f.Focus.Unit)
 		}
+		for _, name := range local {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
 		for _, name := range names {
 			if u, ok := f.Unit(name); ok {
 				units = append(units, u)
@@ -47,6 +55,19 @@ func (f *Facts) units() []linux.Unit {
 		}
 		return units
 	})
+}
+
+// localUnits names the units that the operator wrote. systemd forgets one that never came up.
+func (f *Facts) localUnits() (names []string) {
+	const most = 60
+	files, _ := f.List("/etc/systemd/system/*")
+	for _, file := range files {
+		name := path.Base(file.Path)
+		if ext := path.Ext(name); file.Mode.IsRegular() && (ext == ".service" || ext == ".timer") && !strings.Contains(name, "@.") && new(tool.Unit).UnmarshalText([]byte(name)) == nil {
+			names = append(names, name)
+		}
+	}
+	return names[:min(len(names), most)]
 }
 
 // period is what the caller asked about, or else the last while.
@@ -93,8 +114,7 @@ func (f *Facts) journalLines() []Line {
 func (f *Facts) recentLines() []Line {
 	return f.memos.recent.get(f, func() []Line {
 		lines := f.journalLines()
-		if f.Focus.Unit != "" { // others may have crowded its lines out
-			own := f.excerpt(Excerpt{Unit: f.Focus.Unit, Limit: 300}, time.Hour)
+		if own := f.focusLines(); own != nil {
 			lines = append(slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Unit == f.Focus.Unit }), own...)
 		}
 		return slices.Concat(lines, f.fileLines())

@@ -19,12 +19,15 @@ type Rule struct {
 // specific come before the general.
 func Rules() []Rule {
 	return slices.Concat(
+		mountRules(),
 		storageRules(),
 		memoryRules(),
 		queueRules(),
 		processRules(),
-		portRules(),
 		denialRules(),
+		startRules(),
+		pathRules(),
+		portRules(),
 		firewallRules(),
 		linkRules(),
 		resolverRules(),
@@ -36,8 +39,10 @@ func Rules() []Rule {
 		containerRules(),
 		softwareRules(),
 		changeRules(),
+		scheduleRules(),
 		cpuRules(),
 		unitRules(),
+		focusRules(),
 	)
 }
 

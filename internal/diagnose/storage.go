@@ -1,20 +1,22 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
-	"github.com/auscult/auscult/internal/status"
 )
 
 func storageRules() []Rule {
 	return []Rule{
-		{"mount.hung", "A network or FUSE mount does not answer statfs, or its server has gone.", each((*Facts).fileSystems, hungMount)},
 		{"disk.deleted_open", "Deleted files that are still open hold a quarter of a full file system, or 1 GiB or a quarter of any.", each((*Facts).fileSystems, deletedOpen)},
 		{"disk.inodes", "A file system has used `inode_percent` of its inodes; the crowded directory is named.", each((*Facts).fileSystems, noInodes)},
+		{"disk.runaway", "A log grows by `log_kib_per_second` or will fill its file system within six hours, or another large file will within one.", each((*Facts).writtenFiles, runaway)},
 		{"disk.full", "A writable file system has reached `disk_percent`; what fills it is named.", each((*Facts).fileSystems, diskFull)},
+		{"disk.was_full", "A unit ran out of space, and no file system is full now.", spaceRanOut},
+		{"log.rotation", "A process writes to a rotated or deleted log, a large log has no rotated copy, or logrotate ignores a file for its mode.", brokenRotation},
 	}
 }
 
@@ -41,7 +43,7 @@ func (f *Facts) lacksInodes(fs linux.FileSystem) bool {
 // those of the unit's other paths, and then any that is quite full.
 func (f *Facts) fullFor(t *Trouble, l Line) (all []subject) {
 	short := slices.DeleteFunc(f.fileSystems(), func(fs linux.FileSystem) bool { return !f.lacksSpace(fs) && !f.lacksInodes(fs) })
-	for _, name := range append(l.paths(t.Settings.WorkingDirectory), t.paths()...) {
+	for _, name := range append(l.paths(t.workingDirectory()), t.paths()...) {
 		holder, _ := f.mountOf(name)
 		for _, fs := range short {
 			if fs.Device == holder.Device {
@@ -57,17 +59,16 @@ func (f *Facts) fullFor(t *Trouble, l Line) (all []subject) {
 	return all
 }
 
-// shortage starts a finding about a file system, with the running programs that suffer from it.
-func (f *Facts) shortage(fs linux.FileSystem, percent float64) *Finding {
+// spaceNamed is the file system of the first path that a unit's error, or else the unit, names.
+func (f *Facts) spaceNamed(t *Trouble, l Line) linux.FileSystem {
+	return f.fileSystemOf(cmp.Or(slices.Concat(l.paths(t.workingDirectory()), t.paths())...))
+}
+
+// shortage starts a finding about a file system.
+func shortage(fs linux.FileSystem, percent float64) *Finding {
 	n := &Finding{Severity: Warning, Culprit: fs.Path, about: spaceSubject(fs.Path)}
 	if percent >= 99 {
 		n.Severity = Critical
-	}
-	for _, t := range f.troubles() {
-		if l, ok := t.said(errNoSpace); ok && t.Plight == complaining && slices.Index(f.fullFor(t, l), n.about) == 0 {
-			n.Effects = append(n.Effects, fmt.Sprintf(`%s logs "%s"`, t.Name, clip(l.Text, 140)))
-			n.breaks = append(n.breaks, unitSubject(t.Name))
-		}
 	}
 	return n
 }
@@ -98,7 +99,7 @@ func deletedOpen(f *Facts, fs linux.FileSystem) *Finding {
 	if len(files) == 0 || full && held < fs.Used/4 || !full && held < large && (held < fs.Size/4 || held < noticeable) {
 		return nil
 	}
-	n := f.shortage(fs, fs.Percent()).noteSpace(fs)
+	n := shortage(fs, fs.Percent()).noteSpace(fs)
 	if n.Title = fullness(fs) + ": a deleted file is still open"; !full {
 		n.Title = fmt.Sprintf("deleted files that are still open take %s of %s", size(held), fs.Path)
 		if n.about = ""; held < fs.Size/4 {
@@ -117,7 +118,7 @@ func diskFull(f *Facts, fs linux.FileSystem) *Finding {
 	if !f.lacksSpace(fs) {
 		return nil
 	}
-	n := f.shortage(fs, fs.Percent()).noteSpace(fs)
+	n := shortage(fs, fs.Percent()).noteSpace(fs)
 	n.Title, n.Remedy = fullness(fs), "remove or move what is not needed, or grow the file system"
 	fill, walked := f.Fill(fs.Path)
 	if culprit, ok := filler(fill); ok {
@@ -171,7 +172,7 @@ func noInodes(f *Facts, fs linux.FileSystem) *Finding {
 	if !f.lacksInodes(fs) || f.lacksSpace(fs) && fs.Percent() >= fs.InodePercent() {
 		return nil
 	}
-	n := f.shortage(fs, fs.InodePercent())
+	n := shortage(fs, fs.InodePercent())
 	if n.Title = fs.Path + " has no inodes left"; fs.UsedInodes < fs.Inodes {
 		n.Title = fmt.Sprintf("%s has used %.0f%% of its inodes", fs.Path, fs.InodePercent())
 	}
@@ -191,23 +192,21 @@ func noInodes(f *Facts, fs linux.FileSystem) *Finding {
 	return n.call("disk_usage", "path", fs.Path)
 }
 
-func hungMount(f *Facts, fs linux.FileSystem) *Finding {
-	if fs.Err == nil || status.Of(fs.Err) != status.Timeout && errnoIn(fs.Err.Error()) != errIO {
-		return nil
-	}
-	n := &Finding{
-		Severity: Critical, Title: fmt.Sprintf("the mount %s does not answer", fs.Path), Culprit: fs.Path, about: mountSubject(fs.Path),
-		Remedy: "bring back its server, " + fs.Source + "; umount -l detaches it meanwhile",
-	}
-	n.note("mount", "%s from %s; statfs: %v", fs.Type, fs.Source, fs.Err)
-	var waiting []string
-	for _, p := range f.processes() {
-		if p.State == linux.Blocked && !p.Kernel && p.Name != "stat" && len(waiting) < 50 { // stat is our own probe
-			waiting = append(waiting, who(f.process(p.PID)))
+// spaceRanOut names a cause that has gone: the space has been freed since, or a quota is at work.
+func spaceRanOut(f *Facts) (found []Finding) {
+	for _, t := range f.troubles() {
+		l, ok := t.said(errNoSpace)
+		if !ok || t.Plight == complaining && !f.past() || len(f.fullFor(t, l)) > 0 {
+			continue
 		}
+		fs := f.spaceNamed(t, l)
+		n := &Finding{Severity: Info, Culprit: cmp.Or(fs.Path, "a file system"), about: spaceSubject(fs.Path), onlyCause: true, at: l.Time}
+		n.Title = fmt.Sprintf("%s likely ran out of space at %s, and is not full now", n.Culprit, f.clock(l.Time))
+		n.Remedy = "restart what failed; find what took the space for a while, or whether a quota applies"
+		if n.quote(l); fs.Size > 0 {
+			n.noteSpace(fs)
+		}
+		found = append(found, *n.call("disk_usage", "path", fs.Path))
 	}
-	if len(waiting) > 0 {
-		n.Effects = append(n.Effects, "likely waiting on it, in state D: "+some(waiting, 4))
-	}
-	return n.call("disk_usage")
+	return found
 }

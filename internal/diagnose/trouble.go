@@ -153,12 +153,29 @@ func (t *Trouble) takeFailedRun(lines []Line) {
 	}
 }
 
-// said finds the last line that reports one of these errors.
+// lastWords leaves out what a service logged long before it ended, which is not why it did.
+func (t *Trouble) lastWords() []Line {
+	return slices.DeleteFunc(slices.Clone(t.Lines), func(l Line) bool { return !t.ended(l) })
+}
+
+func (t *Trouble) ended(l Line) bool {
+	return t.Plight == complaining || t.At.Sub(l.Time) < 2*time.Minute
+}
+
+// said finds the last line that reports one of these errors. A file that a program says it can do without
+// does not count, nor one that it only warned of before a graver error.
 func (t *Trouble) said(kinds ...Errno) (Line, bool) {
+	overtaken := false
 	for _, l := range slices.Backward(t.Lines) {
-		if slices.Contains(kinds, l.Errno) {
-			return l, true
+		if slices.Contains(kinds, l.Errno) && t.ended(l) {
+			text := strings.ToLower(l.Text)
+			shrugs := containsAny(text, "ignor", "skipping", "using default", "optional", "falling back", "continuing") ||
+				overtaken && t.Plight != complaining && containsAny(text, "warn", "notice", "info")
+			if !shrugs || l.Errno != errMissing && l.Errno != errDenied && l.Errno != errReadOnly {
+				return l, true
+			}
 		}
+		overtaken = overtaken || !l.fromManager() && (l.Errno != noErrno || l.Level >= stamp.Error)
 	}
 	return Line{}, false
 }
@@ -173,7 +190,7 @@ func (t *Trouble) paths() (all []string) {
 	for _, c := range t.Settings.Commands {
 		all = append(all, pathsIn(strings.TrimPrefix(c.Line, c.Path), "")...)
 	}
-	if dir := strings.TrimLeft(t.Settings.WorkingDirectory, "!-"); strings.HasPrefix(dir, "/") {
+	if dir := t.workingDirectory(); dir != "" {
 		all = append(all, dir)
 	}
 	return all
@@ -184,11 +201,10 @@ func (t *Trouble) telling(most int) []Line {
 	var own, grave []Line
 	for _, l := range t.Lines {
 		repeats := slices.ContainsFunc(own, func(o Line) bool { return o.Text == l.Text })
-		if l.fromManager() && l.Errno == noErrno || l.Continues || l.Text == "" || repeats || strings.HasPrefix(l.Text, "Traceback (") {
+		if l.fromManager() && (l.Errno == noErrno || len(own) > 0) || l.Continues || l.Text == "" || repeats || strings.HasPrefix(l.Text, "Traceback (") {
 			continue
 		}
-		// What a service logged long before it ended is not why it did.
-		if own = append(own, l); (l.Level >= stamp.Error || l.Errno != noErrno) && t.At.Sub(l.Time) < 2*time.Minute {
+		if own = append(own, l); (l.Level >= stamp.Error || l.Errno != noErrno) && t.ended(l) {
 			grave = append(grave, l)
 		}
 	}
@@ -232,7 +248,7 @@ func (f *Facts) gravity(t *Trouble) Severity {
 	const forgotten = 7 * 24 * time.Hour
 	job := t.ServiceType == "oneshot" || t.Type() == "scope" || t.FileState == "transient"
 	switch {
-	case t.Plight == complaining:
+	case t.Plight == complaining, t.Plight == past:
 		return Warning
 	case !t.At.IsZero() && f.Now.Sub(t.At) > forgotten && len(t.TriggeredBy) == 0 && (job || t.FileState != "enabled"):
 		return Info
@@ -248,7 +264,10 @@ func (f *Facts) explain(t *Trouble, culprit, why string, lines ...Line) *Finding
 	if t.Plight != complaining {
 		n.note("unit", "%s", t.ending())
 	}
-	n.quote(lines...)
+	if i := slices.IndexFunc(t.TriggeredBy, func(name string) bool { return strings.HasSuffix(name, ".timer") }); i >= 0 && t.Plight == failed {
+		n.note("timer", "%s runs it, and its last run failed", t.TriggeredBy[i])
+	}
+	n.quote(lines...).breaks = f.servedBy(t)
 	if t.Load != "" {
 		n.call("service_status", "unit", t.Name)
 	}

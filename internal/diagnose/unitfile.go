@@ -23,11 +23,11 @@ func (f *Facts) unitText(u linux.Unit) (all []setting) {
 	return all
 }
 
-// setIn words where the last of these settings stands: ", by MemoryMax=64M in /etc/…/limit.conf".
+// setIn words where the last of these settings stands: " by MemoryMax=64M in /etc/…/limit.conf".
 func (f *Facts) setIn(u linux.Unit, names ...string) string {
 	for _, s := range slices.Backward(f.unitText(u)) {
 		if slices.Contains(names, s.name) {
-			return ", by " + s.name + "=" + clip(s.value, 100) + " in " + s.file
+			return " by " + s.name + "=" + clip(s.value, 100) + " in " + s.file
 		}
 	}
 	return ""

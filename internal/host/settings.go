@@ -18,9 +18,16 @@ type Thresholds struct {
 	CPUPercent        float64 `toml:"cpu_percent"`
 	DescriptorPercent float64 `toml:"descriptor_percent"`
 	CertificateDays   float64 `toml:"certificate_days"`
+	TaskPercent       float64 `toml:"task_percent"`
+	ThrottlePercent   float64 `toml:"throttle_percent"`
+	LogKiBPerSecond   float64 `toml:"log_kib_per_second"`
+	Zombies           float64 `toml:"zombies"`
 }
 
 // DefaultThresholds applies where the operator set none.
 func DefaultThresholds() Thresholds {
-	return Thresholds{DiskPercent: 90, InodePercent: 90, MemoryPercent: 90, CPUPercent: 80, DescriptorPercent: 90, CertificateDays: 14}
+	return Thresholds{
+		DiskPercent: 90, InodePercent: 90, MemoryPercent: 90, CPUPercent: 80, DescriptorPercent: 90,
+		TaskPercent: 90, ThrottlePercent: 25, LogKiBPerSecond: 256, Zombies: 10, CertificateDays: 14,
+	}
 }

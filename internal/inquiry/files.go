@@ -22,6 +22,13 @@ func (q *inquiry) bindFiles() {
 	f.Growth = safely(q, batch(q, "growth of files", q.growth))
 	f.Tree = safely(q, single(q, "listings", q.tree))
 	f.Text = safely(q, single(q, "configuration files", q.text))
+	f.Resolved = safely(q, single(q, "where links lead", func(ctx context.Context, name string) (string, error) {
+		file, err := h.Resolve(ctx, name)
+		if status.Of(err) == status.NotFound {
+			err = nil
+		}
+		return file.Path, err
+	}))
 	f.List = batch(q, "listings", func(ctx context.Context, globs []string) (map[string][]host.Info, error) {
 		infos, err := h.Stat(ctx, host.NoFollow, globs...)
 		lists := map[string][]host.Info{}

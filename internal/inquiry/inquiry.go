@@ -64,31 +64,39 @@ func Run(ctx context.Context, h host.Host, self host.Self, focus diagnose.Focus)
 	q.facts = &diagnose.Facts{Focus: focus, Now: self.Now(), Self: self, Thresholds: h.Settings().Thresholds}
 	q.bind()
 
-	type verdict struct {
-		found          []diagnose.Finding
-		final, hobbled bool
-	}
 	rules := diagnose.Rules()
 	verdicts := make([]verdict, len(rules))
 	for tally := &q.facts.Tally; ; tally.Round++ {
+		settled := true
 		for i, rule := range rules {
 			if before := *tally; !verdicts[i].final {
 				found := rule.Find(q.facts)
 				verdicts[i] = verdict{found, tally.Pending == before.Pending, tally.Failed > before.Failed}
+				settled = settled && verdicts[i].final
+			}
+		}
+		if settled {
+			before := tally.Pending
+			if out := q.conclude(rules, verdicts); tally.Pending == before {
+				return out, nil // what is still under way was asked for on the way, and is not needed
 			}
 		}
 		for _, start := range q.sources {
 			start(ctx)
 		}
-		if len(q.underway) == 0 {
-			break
-		}
 		if err := q.await(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
+}
 
-	var out Outcome
+// verdict is a rule's answer. It is final once none of its facts is pending, and hobbled if one was out of reach.
+type verdict struct {
+	found          []diagnose.Finding
+	final, hobbled bool
+}
+
+func (q *inquiry) conclude(rules []diagnose.Rule, verdicts []verdict) (out Outcome) {
 	var found []diagnose.Finding
 	for i, v := range verdicts {
 		if v.hobbled && len(v.found) == 0 {
@@ -101,9 +109,9 @@ func Run(ctx context.Context, h host.Host, self host.Self, focus diagnose.Focus)
 			found = append(found, n)
 		}
 	}
-	out.Findings, out.Silenced = diagnose.Conclude(q.facts, found, h.Settings().Silence)
-	out.Blind = q.host.blind.Load() || self.UID != 0
-	return out, nil
+	out.Findings, out.Silenced = diagnose.Conclude(q.facts, found, q.host.Settings().Silence)
+	out.Blind = q.host.blind.Load() || q.facts.Self.UID != 0
+	return out
 }
 
 // await records the facts that arrive next. A fetch that the kernel holds past its deadline is left behind.

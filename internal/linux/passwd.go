@@ -72,3 +72,13 @@ func (a Accounts) Names() []string {
 	}
 	return names
 }
+
+// GroupsOf lists the groups in /etc/group that name a user as a member.
+func GroupsOf(data []byte, user string) (gids []int) {
+	for line := range strings.Lines(string(data)) {
+		if f := strings.Split(strings.TrimSpace(line), ":"); len(f) == 4 && strings.Contains(","+f[3]+",", ","+user+",") {
+			gids = append(gids, int(number(f[2])))
+		}
+	}
+	return gids
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/inquiry"
@@ -60,6 +61,9 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 	if focus.Since, focus.Until, err = q.At(self.Now()); err != nil {
 		return Diagnosis{}, err
 	}
+	if err := checkUnitExists(ctx, h, focus); err != nil {
+		return Diagnosis{}, err
+	}
 	out, err := inquiry.Run(ctx, h, self, focus)
 	d := Diagnosis{
 		Findings: out.Findings, Checks: out.Checks, Skipped: out.Skipped, Silenced: out.Silenced,
@@ -72,6 +76,18 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 		}
 	}
 	return d, err
+}
+
+// checkUnitExists refuses a mistyped name. A unit that failed in the past may be gone by now.
+func checkUnitExists(ctx context.Context, h host.Host, focus diagnose.Focus) error {
+	if focus.Unit == "" || !focus.Since.IsZero() || !focus.Until.IsZero() {
+		return nil
+	}
+	units, err := collect.Units(ctx, h, host.Manager{}, focus.Unit)
+	if err == nil && (len(units) == 0 || units[0].Load == "not-found" && units[0].Active == "inactive") {
+		return noSuchUnit(ctx, h, host.Manager{}, focus.Unit)
+	}
+	return err
 }
 
 // Reaches implements tool.Graded.

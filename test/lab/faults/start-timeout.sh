@@ -1,0 +1,4 @@
+# host: start
+# expect: unit.timeout queue.service Type=notify
+unit queue 'ExecStart=/bin/sleep 1d' Type=notify TimeoutStartSec=1
+fails queue

@@ -1,0 +1,4 @@
+# host: start
+# expect: unit.user wiki.service wikiuser
+unit wiki 'ExecStart=/bin/sleep 1d' User=wikiuser
+fails wiki
