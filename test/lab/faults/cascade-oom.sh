@@ -1,6 +1,6 @@
 # host: cascades
 # expect: memory.oom_kill kv.service
-# so: cart.service refused
+# so: cart.service 7001
 program /opt/kv/run <<'END'
 #!/usr/bin/python3
 import socket
