@@ -55,15 +55,6 @@ func outOfReach(self host.Self, pids []int, seen func(pid int) bool) bool {
 	return self.UID != 0 && slices.ContainsFunc(pids, func(pid int) bool { return !seen(pid) })
 }
 
-// CountDescriptors counts by pid. A process that is out of reach has no entry.
-func CountDescriptors(descriptors []linux.Descriptor) map[int]int {
-	counts := map[int]int{}
-	for _, d := range descriptors {
-		counts[d.PID]++
-	}
-	return counts
-}
-
 // DeletedFiles measures the deleted files among descriptors, largest first. Those on a mount that can
 // hang are passed over.
 func DeletedFiles(ctx context.Context, h host.Host, descriptors []linux.Descriptor, mounts []linux.Mount) ([]linux.DeletedFile, error) {

@@ -60,20 +60,6 @@ func socketsIn(files Files, dir string, protocols []string) ([]linux.Socket, err
 	return sockets, nil
 }
 
-// OwnSockets sets the PID of each socket that a descriptor holds. Of several holders it takes the lowest,
-// usually the parent of the others, and systemd only if no service has taken the socket over.
-func OwnSockets(sockets []linux.Socket, descriptors []linux.Descriptor) {
-	owners := make(map[int64]int, len(sockets))
-	for _, d := range descriptors {
-		if inode := d.Socket(); inode != 0 && owners[inode] <= 1 {
-			owners[inode] = d.PID
-		}
-	}
-	for i := range sockets {
-		sockets[i].PID = owners[sockets[i].Inode]
-	}
-}
-
 // SocketsOf lists the sockets of the network namespace that each process is in. A process that has exited has no entry.
 func SocketsOf(ctx context.Context, h host.Host, pids []int, protocols ...string) (map[int][]linux.Socket, error) {
 	var paths []string

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
 )
@@ -26,7 +25,7 @@ func processRules() []Rule {
 func descriptorLimits(f *Facts) (found []Finding) {
 	const fewest = 12 // no limit that a program can start under is lower
 	descriptors, _ := f.Descriptors()
-	counts := collect.CountDescriptors(descriptors)
+	counts := linux.CountDescriptors(descriptors)
 	for _, pid := range slices.Sorted(maps.Keys(counts)) {
 		if counts[pid] < fewest {
 			continue

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/linux"
 )
 
@@ -88,7 +87,7 @@ func (f *Facts) listeners() []linux.Socket {
 			}
 		}
 		descriptors, _ := f.Descriptors()
-		collect.OwnSockets(listening, descriptors)
+		linux.OwnSockets(listening, descriptors)
 		return listening
 	})
 }

@@ -86,3 +86,26 @@ func DeviceNumber(dev uint64) string {
 	major, minor := dev>>8&0xfff|dev>>32&0xfffff000, dev&0xff|dev>>12&0xffffff00
 	return strconv.FormatUint(major, 10) + ":" + strconv.FormatUint(minor, 10)
 }
+
+// OwnSockets sets the PID of each socket that a descriptor holds. Of several holders it takes the lowest,
+// usually the parent of the others, and systemd only if no service has taken the socket over.
+func OwnSockets(sockets []Socket, descriptors []Descriptor) {
+	owners := make(map[int64]int, len(sockets))
+	for _, d := range descriptors {
+		if inode := d.Socket(); inode != 0 && owners[inode] <= 1 {
+			owners[inode] = d.PID
+		}
+	}
+	for i := range sockets {
+		sockets[i].PID = owners[sockets[i].Inode]
+	}
+}
+
+// CountDescriptors counts by pid. A process that is out of reach has no entry.
+func CountDescriptors(descriptors []Descriptor) map[int]int {
+	counts := map[int]int{}
+	for _, d := range descriptors {
+		counts[d.PID]++
+	}
+	return counts
+}

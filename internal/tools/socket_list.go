@@ -103,7 +103,7 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 	for i, s := range page.Rows {
 		shown[i], page.Rows[i].Socket = *s.Socket, &shown[i]
 	}
-	collect.OwnSockets(shown, descriptors)
+	linux.OwnSockets(shown, descriptors)
 	var pids []int
 	for _, s := range page.Rows {
 		pids = append(pids, s.PID, s.network)
