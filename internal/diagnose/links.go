@@ -29,7 +29,7 @@ type Network struct {
 
 func linkRules() []Rule {
 	return []Rule{
-		{"link.down", "A link that has an address is switched off or has no carrier. It is info while nothing is seen to need it.", linksDown},
+		{"link.down", "A link that has an address is switched off or has no carrier. It is info if it was never up and nothing is seen to need it; an idle bridge or tunnel is passed over.", linksDown},
 		{"route.missing", "A program cannot reach an address to which there is no route, or whose route discards traffic.", missingRoutes},
 		{"route.no_answer", "A program logs \"no route to host\" for an address that has a route: the peer or the gateway does not answer.", silentPeers},
 		{"link.bond_degraded", "A member of a bond is down.", degradedBonds},
@@ -82,7 +82,9 @@ func linksDown(f *Facts) (found []Finding) {
 			continue
 		}
 		n := &Finding{Severity: Info, Culprit: l.Name, about: linkSubject(l.Name)}
-		if needed || l.Received.Packets > 0 {
+		// A link that was switched on, now or before, was meant to work.
+		ups, _ := f.File("/sys/class/net/" + l.Name + "/carrier_up_count")
+		if times, _ := linux.ParseNumber(ups); needed || l.State == linux.LinkNoCarrier || times > 0 || l.Received.Packets > 0 {
 			n.Severity = Warning
 		}
 		n.Title, n.Remedy = "link "+l.Name+" is down: it has no carrier", "check the cable, the switch port or the other end of the link"
