@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -88,6 +87,7 @@ func changesBeforeErrors(f *Facts) (found []Finding) {
 			n.Severity, n.because = Warning, []subject{unitSubject(o.Name)}
 		}
 		n.Title = fmt.Sprintf("%s began to log errors at %s, likely from a change just before: %s", o.Name, f.clock(o.first.Time), what)
+		n.symptom = fmt.Sprintf("the errors of %s began just after a change: %s", o.Name, what)
 		n.note("change", "%s, at %s", what, f.clock(at)).note("errors", "%d since, and none from %s until then", o.count, f.clock(o.calm)).quote(o.first)
 		n.Remedy = "review that change, and undo it if it was a mistake"
 		found = append(found, *n.call("timeline", "since", at.Add(-time.Minute).Format(time.RFC3339)).call("log_summary", "unit", o.Name))
@@ -117,7 +117,7 @@ func (f *Facts) changeBefore(o onset) (what string, at time.Time, own bool) {
 	c, _ := f.Configuration()
 	var changed []host.Info
 	for _, file := range c.Files {
-		if o.precedes(file.Modified) && !strings.HasPrefix(file.Path, "/etc/systemd/") && !strings.HasSuffix(file.Path, "-") && path.Ext(file.Path) != ".cache" {
+		if o.precedes(file.Modified) && !hasAnyPrefix(file.Path, "/etc/systemd/", "/etc/.", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow", "/etc/sub") {
 			changed = append(changed, file)
 		}
 	}
@@ -126,7 +126,7 @@ func (f *Facts) changeBefore(o onset) (what string, at time.Time, own bool) {
 		applied := slices.ContainsFunc(o.Lines, func(l Line) bool {
 			return l.fromManager() && !l.Time.Before(file.Modified) && l.Time.Sub(file.Modified) < time.Minute && !l.Time.After(o.first.Time)
 		})
-		consider(file.Path, file.Modified, namedAfter(file.Path, o.Name) || applied || len(changed) == 1 && o.first.Time.Sub(file.Modified) < 10*time.Second)
+		consider(file.Path, file.Modified, namedAfter(file.Path, o.Name) || len(changed) == 1 && (applied || o.first.Time.Sub(file.Modified) < 10*time.Second))
 	}
 	runs, _ := f.PackageRuns(o.first.Time.Add(-recently).Truncate(time.Minute))
 	for _, e := range runs {

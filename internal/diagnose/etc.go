@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 // mentions lists what the settings under /etc name.
@@ -29,17 +30,23 @@ func (f *Facts) portSetting(port int, test func(file string) bool) (linux.Mentio
 	return linux.Mention{}, false
 }
 
-// unitOf finds the service that a file under /etc defines or is named after, a running one first.
+// topOf is the part of a path that bears its program's name: nginx of /etc/nginx/nginx.conf or of /run/nginx.pid.
+func topOf(file string) string {
+	_, below, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(file, "/var"), "/"), "/")
+	top, _, _ := strings.Cut(below, "/")
+	return strings.TrimSuffix(top, path.Ext(top))
+}
+
+// unitOf finds the service that a file defines or is named after, a running one first.
 func (f *Facts) unitOf(file string) (found linux.UnitSummary, ok bool) {
 	if name := strings.TrimSuffix(path.Base(path.Dir(file)), ".d"); strings.HasPrefix(file, "/etc/systemd/system/") {
 		if path.Ext(file) != ".conf" {
 			name = path.Base(file)
 		}
-		u, known := f.Unit(name)
-		return u.UnitSummary, known && u.Load == "loaded"
+		return f.loadedUnit(name)
 	}
 	// A service that is stopped and not enabled is not listed, so its likely name is asked for.
-	top, _, _ := strings.Cut(strings.TrimPrefix(file, "/etc/"), "/")
+	top := topOf(file)
 	units, _ := f.UnitList()
 	for _, u := range units {
 		if u.Type() == "service" && u.Load == "loaded" && u.Sub != "exited" && namedAfter("/"+top, u.Name) && (!ok || u.Active == "active") {
@@ -49,13 +56,24 @@ func (f *Facts) unitOf(file string) (found linux.UnitSummary, ok bool) {
 	if ok {
 		return found, true
 	}
-	u, known := f.Unit(strings.TrimSuffix(top, path.Ext(top)) + ".service")
+	if found, ok = f.loadedUnit(top + ".service"); !ok {
+		return f.loadedUnit(top + "-server.service")
+	}
+	return found, true
+}
+
+// loadedUnit asks about a name that the host's text suggested, and so need not be a unit's.
+func (f *Facts) loadedUnit(name string) (linux.UnitSummary, bool) {
+	if new(tool.Unit).UnmarshalText([]byte(name)) != nil || strings.Contains(name, "@.") {
+		return linux.UnitSummary{}, false
+	}
+	u, known := f.Unit(name)
 	return u.UnitSummary, known && u.Load == "loaded"
 }
 
 // userOf finds the running program that a file under /etc configures, or is nil.
 func (f *Facts) userOf(file string) *linux.Process {
-	top, _, _ := strings.Cut(strings.TrimPrefix(file, "/etc/"), "/")
+	top := topOf(file)
 	for _, u := range f.units() {
 		if u.MainPID != 0 && (u.File == file || slices.Contains(u.DropIns, file) || top != "systemd" && namedAfter("/"+top, u.Name)) {
 			return f.process(u.MainPID)

@@ -178,12 +178,7 @@ func (f *Facts) nobodyOn(port int, upstreams []linux.Mention) []Finding {
 		return file != proxyFile && !slices.ContainsFunc(refused, func(a *attempt) bool { return slices.Contains(a.by.files(), file) })
 	}); ok {
 		n.note("setting", "%s", m)
-		if u, ok := f.unitOf(m.File); ok && u.Active != "active" {
-			n.Title += fmt.Sprintf(": likely because %s is %s", u.Name, u.Active)
-			n.Culprit, n.Remedy = u.Name, "find why "+u.Name+" is not running, and start it"
-			n.because, n.concerns = append(n.because, unitSubject(u.Name)), append(n.concerns, unitSubject(u.Name))
-			n.call("service_status", "unit", u.Name)
-		}
+		f.blameServer(n, m.File)
 	}
 	var others []string
 	for _, s := range f.listeners() {
@@ -198,6 +193,16 @@ func (f *Facts) nobodyOn(port int, upstreams []linux.Mention) []Finding {
 		return nil
 	}
 	return f.withVictims(n, refused)
+}
+
+// blameServer names the service that a file belongs to as the missing listener, if it does not run.
+func (f *Facts) blameServer(n *Finding, file string) {
+	if u, ok := f.unitOf(file); ok && u.Active != "active" {
+		n.Title += fmt.Sprintf(": likely because %s is %s", u.Name, u.Active)
+		n.Remedy = "find why " + u.Name + " is not running, and start it"
+		n.because, n.concerns = append(n.because, unitSubject(u.Name)), append(n.concerns, unitSubject(u.Name))
+		n.call("service_status", "unit", u.Name)
+	}
 }
 
 // deadSockets finds the unix sockets that clients are refused at, or that are gone.
@@ -223,7 +228,7 @@ func deadSockets(f *Facts) (found []Finding) {
 		n := &Finding{Severity: Critical, Culprit: paths[i], about: pathSubject(paths[i]), because: []subject{pathSubject(paths[i])}}
 		n.Title = fmt.Sprintf("nothing listens on %s, which %s needs", paths[i], t.Name)
 		n.Remedy = "start the service that should listen there, or point its clients at the right socket"
-		n.call("socket_list", "protocol", "unix", "state", "listen")
+		f.blameServer(n.call("socket_list", "protocol", "unix", "state", "listen"), paths[i])
 		found = append(found, f.withVictims(n, []*attempt{{by: t, line: lines[0], destination: destination{name: paths[i]}}})...)
 	}
 	return found
