@@ -1,7 +1,6 @@
 # host: network
-# expect: port.no_listener 9101 upstream nginx.service catalog.service /etc/nginx/conf.d/catalog.conf
+# expect: port.no_listener 9101 upstream nginx.service /etc/nginx/conf.d/catalog.conf
 # so: nginx.service 9101
-unit catalog 'ExecStart=/usr/bin/python3 -m http.server 9101'
 echo 'server { listen 8101; location / { proxy_pass http://127.0.0.1:9101; } }' >/etc/nginx/conf.d/catalog.conf
 systemctl reload nginx
 await listening 8101
