@@ -101,7 +101,7 @@ func (p *printer) note(label, text string) {
 
 func (p *printer) argument(name, value string) string {
 	if p.style.Person {
-		return "--" + Dashed(name) + " " + shellWord(value)
+		return shellWord("--"+Dashed(name)) + " " + shellWord(value)
 	}
 	return name + "=" + value
 }
@@ -119,13 +119,13 @@ func (p *printer) Next(call tool.Next) {
 		p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
 		return
 	}
-	words := []string{"auscult", Dashed(call.Tool)}
+	words := []string{"auscult", shellWord(Dashed(call.Tool))} // behind a gate, the host chose this too
 	if name := call.Args[tool.HostArg]; name != "" && name != "local" {
 		words = append(words, p.argument(tool.HostArg, name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(call.Args)) {
 		if value := call.Args[name]; value == "true" {
-			words = append(words, "--"+Dashed(name)+"=true")
+			words = append(words, shellWord("--"+Dashed(name))+"=true")
 		} else if name != tool.HostArg {
 			words = append(words, p.argument(name, value))
 		}

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ type Way struct {
 	SSH  bool
 	User User
 	Sudo bool
+	// Gate first puts the host behind a gate, which runs as root only for the User Root.
+	Gate bool
 }
 
 // The ways.
@@ -25,6 +28,8 @@ var (
 	SSHRoot   = Way{SSH: true, User: Root}
 	SSHDiag   = Way{SSH: true, User: Diag}
 	SSHSudo   = Way{SSH: true, User: Ops, Sudo: true}
+	GateRoot  = Way{SSH: true, User: Root, Gate: true}
+	GateDiag  = Way{SSH: true, User: Diag, Gate: true}
 
 	// RootWays see everything, DiagWays are unprivileged, and Ways is both.
 	RootWays = []Way{LocalRoot, SSHRoot}
@@ -37,6 +42,9 @@ func (w Way) String() string {
 	name := "local-" + string(w.User)
 	if w.SSH {
 		name = "ssh-" + string(w.User)
+	}
+	if w.Gate {
+		name = "gate-" + string(w.User)
 	}
 	if w.Sudo {
 		name += "-sudo"
@@ -102,7 +110,15 @@ func (h *Host) Auscult(way Way, args ...string) *exec.Cmd {
 	if !slices.Contains(args, "--host") {
 		args = append(args, "--host", h.Target(way))
 	}
-	return h.Outside(append(args, "--ssh-config", h.SSHConfig)...)
+	var err error
+	if way.Gate {
+		var file string
+		file, err = h.gate(way)
+		args = append(args, "--config", file)
+	}
+	cmd := h.Outside(append(args, "--ssh-config", h.SSHConfig)...)
+	cmd.Err = cmp.Or(cmd.Err, err)
+	return cmd
 }
 
 // Outside prepares auscult on this machine with exactly these arguments, its files in Scratch.

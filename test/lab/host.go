@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -54,7 +55,8 @@ type Host struct {
 	// Scratch holds the configuration and state of Auscult when it runs outside the host.
 	Scratch string
 
-	slot *slot
+	slot   *slot
+	gating sync.Mutex
 }
 
 // Boot starts a host without Auscult, building its image first if need be. Tests call Up instead.

@@ -331,6 +331,11 @@ func (c contract) open() {
 
 // openSwapped changes a path between the policy's look and the read.
 func (c contract) openSwapped() {
+	rotated := c.resolved("/etc/passwd") // in a place that only root can change
+	c.readAll(rotated)
+	rotated.Inode++
+	_, err := c.readAt(rotated, 1, 0)
+	c.fails("another inode", err, host.ErrReplaced)
 	secret := c.write("private/x", "secret")
 	for name, swap := range map[string]func(path string) error{
 		"link": func(path string) error { return os.Symlink(secret, path) },

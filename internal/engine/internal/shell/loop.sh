@@ -164,14 +164,24 @@ pinned() {
 	check_pin "$@" <"$f"
 }
 check_pin() {
-	[ -f /proc/self/fd/0 ] && seen=$(exec $stat -c '%d %i %N' -- /proc/self/fd/0 "$f") || return 125
+	[ -f /proc/self/fd/0 ] && { same_inode 2>/dev/null || same_place; } || return 125
+	"$@"
+}
+# same_inode needs no process. It is enough where $id starts with "=": no other user can plant a link there.
+same_inode() {
+	while read -r line; do
+		case $line in ino:*) [ "$id" = "=${id#=}" ] && [ "${line##*[!0-9]}" = "${id#* }" ]; return ;; esac
+	done 7<&0 </proc/self/fdinfo/7
+	return 1
+}
+same_place() {
+	seen=$(exec $stat -c '%d %i %N' -- /proc/self/fd/0 "$f") || return
 	case ${seen#* -> } in
-	"$f$NL$id "* | "'$f'$NL$id "*) ;;
-	*) return 125 ;;
+	"$f$NL${id#=} "* | "'$f'$NL${id#=} "*) ;;
+	*) return 1 ;;
 	esac
 	# shellcheck disable=SC3013 # every sh in use has -ef
-	[ /proc/self/fd/0 -ef "$f" ] || return 125
-	"$@"
+	[ /proc/self/fd/0 -ef "$f" ]
 }
 
 op_pread() {

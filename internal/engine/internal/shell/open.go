@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/auscult/auscult/internal/host"
@@ -16,7 +17,12 @@ func (h *Host) Open(_ context.Context, file host.Resolved) (logs.Raw, error) {
 	if !file.Mode.IsRegular() {
 		return nil, pathError("open", file.Path, host.ErrNotRegular)
 	}
-	return raw{h, file.Path, fmt.Sprintf("%d %d", file.Dev, file.Inode)}, nil
+	id := fmt.Sprintf("%d %d", file.Dev, file.Inode)
+	// Only someone who can write to a directory on the way could swap a link in.
+	if !slices.ContainsFunc(file.Parents, func(dir host.Info) bool { return dir.UID != 0 || dir.Mode&0o022 != 0 }) {
+		id = "=" + id
+	}
+	return raw{h, file.Path, id}, nil
 }
 
 type raw struct {

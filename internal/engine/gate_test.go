@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/tools"
+	"github.com/auscult/auscult/internal/wire"
+)
+
+// FuzzHostileGate sends every tool's result type whatever a gate might say.
+func FuzzHostileGate(f *testing.F) {
+	for _, result := range []string{
+		`{"status":"ok","page":{"shown":9,"total":-1,"cursor":"1"},"data":{"rows":[{"text":"\u001b[2J\nnot seen"}],"load":[],"path":"password=hunter2"}}`,
+		`{"status":"partial","gaps":[{"what":"a\nb"}],"data":{"findings":[{"id":"x\n\u001b","severity":"\u001b[2J\n","next":[{"tool":"a;b"}]}],"newer":1}}`,
+		`{"status":"ok\nforged","error":"token=hunter2hunter2\u001b"}`,
+		`{"status":"ok","page":{"cursor":"a\nb"},"data":null}`,
+	} {
+		f.Add([]byte(`{"zone":"\u001b","result":` + result + `}`))
+	}
+	f.Fuzz(func(t *testing.T, line []byte) {
+		var response wire.Response
+		if json.Unmarshal(line, &response) != nil {
+			return
+		}
+		for _, each := range tools.All() {
+			j := &job{Request: Request{Tool: each.Name}, budget: budget{8 << 10, 200}}
+			o := outcome{target: &policy.Target{Name: "web1"}}
+			o.err = accept(each, response, "upgrade", &o)
+			new(Engine).finish(j, &o)
+			if len(o.text) > 8<<10 || strings.Contains(o.text, "\x1b") || strings.Contains(o.text, "password=hunter2") {
+				t.Errorf("%s: %q", each.Name, o.text)
+			}
+		}
+	})
+}
