@@ -49,7 +49,7 @@ func Packages(ctx context.Context, h host.Host) (Installed, error) {
 	}
 	apk, _ := linux.ParseApkInstalled(files[apkInstalled].Data, nil)
 	dpkg := linux.ParseDpkgStatus(files[dpkgStatus].Data, journal...)
-	in.Packages, in.Interrupted, in.dpkg, in.apk = slices.Concat(dpkg, apk, rpm), len(journal) > 0, len(dpkg) > 0, len(apk) > 0
+	in.Packages, in.Interrupted, in.dpkg, in.apk = append(append(dpkg, apk...), rpm...), len(journal) > 0, len(dpkg) > 0, len(apk) > 0
 	for _, failure := range []struct {
 		what string
 		err  error

@@ -29,7 +29,8 @@ func ParseDpkgStatus(status []byte, journal ...[]byte) []Package {
 }
 
 func dpkgStanzas(data []byte) []Package {
-	var packages []Package
+	const usualStanza = 640
+	packages := make([]Package, 0, len(data)/usualStanza)
 	for line := range strings.Lines(string(data)) {
 		// Most lines continue a description, or hold a field of no interest.
 		if strings.IndexByte("PSAVD", line[0]) < 0 {

@@ -11,6 +11,8 @@ import (
 	"github.com/auscult/auscult/internal/tool"
 )
 
+var _ tool.Paged = (*network)(nil)
+
 func (n *network) paged() tool.Paged {
 	switch {
 	case n.Links != nil:
@@ -34,6 +36,9 @@ func (n *network) Page() tool.PageInfo { return n.paged().Page() }
 
 // Keep implements tool.Paged.
 func (n *network) Keep(rows int) { n.paged().Keep(rows) }
+
+// Restore implements tool.Paged.
+func (n *network) Restore(page tool.PageInfo) { n.paged().Restore(page) }
 
 // Lay implements tool.Layout.
 func (n *network) Lay(p tool.Printer) {
