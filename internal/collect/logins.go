@@ -61,6 +61,7 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 	for _, f := range journal.Failures {
 		logged[f.PID] = f.Time
 	}
+	all.Failures = slices.Grow(all.Failures, len(btmp.records))
 	for _, r := range btmp.records {
 		if !r.Time.Before(since) && r.Time.Sub(logged[r.PID]).Abs() > 10*time.Minute {
 			all.Failures = append(all.Failures, linux.LoginFailure{User: r.User, From: cmp.Or(r.Host, r.Line), PID: r.PID, Time: r.Time})
@@ -74,6 +75,11 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 // mergeLogins adds a second source's logins to the first's. Sources differ in the process and the form of the
 // address that they record, so without a common pid one login is known by its user and its moment.
 func mergeLogins(first, second []linux.Login) []linux.Login {
+	if len(first) == 0 {
+		return second
+	} else if len(second) == 0 {
+		return first
+	}
 	type key struct {
 		user   string
 		second int64
@@ -83,6 +89,7 @@ func mergeLogins(first, second []linux.Login) []linux.Login {
 		index[key{l.User, l.Start.Unix()}] = append(index[key{l.User, l.Start.Unix()}], i)
 	}
 	taken := make([]bool, len(first))
+	first = slices.Grow(first, len(second))
 	for _, l := range second {
 		twin := -1
 		for _, offset := range []int64{0, -1, 1, -2, -3, -4, -5} {
@@ -140,7 +147,7 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 		return nil
 	}
 	err = Together(func() error { return read(0) }, func() error { return read(1) })
-	return loginFile{append(parts[0], parts[1]...), infos[1].Err == nil || hidden[1], hidden[1]}, err
+	return loginFile{slices.Insert(parts[1], 0, parts[0]...), infos[1].Err == nil || hidden[1], hidden[1]}, err
 }
 
 func missedBefore(ctx context.Context, h host.Host, what string, oldest time.Time) error {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/collect"
@@ -141,8 +139,8 @@ func recentLogins(logins []linux.Login, present collect.Presence, q loginQuery) 
 	for _, l := range present.Sessions {
 		open[l.PID] = l.User
 	}
-	var rows []loginRow
-	count, folded, newest := 0, map[[4]string]int{}, map[int]bool{}
+	rows := make([]loginRow, 0, len(logins))
+	count, folded, newest := 0, map[[4]string]int{}, make(map[int]bool, len(logins))
 	for _, l := range slices.Backward(logins) {
 		row := loginRow{User: l.User, From: l.From, Terminal: l.Terminal, Via: l.Via, Start: l.Start, Note: l.Ending}
 		running := !newest[l.PID] && l.End.IsZero() && l.Ending == "" // pids are reused
@@ -168,74 +166,6 @@ func recentLogins(logins []linux.Login, present collect.Presence, q loginQuery) 
 		rows = append(rows, row)
 	}
 	return newLoginGroup(count, rows, q.Limit)
-}
-
-// unknownUser stands for a name that may be a password, typed at the wrong prompt.
-const unknownUser = "(unknown)"
-
-// safeNames are those of accounts, and those that many tried: one person repeats their own mistake from one place.
-func safeNames(history collect.LoginHistory, accounts linux.Accounts) map[string]bool {
-	const manyAttempts, manySources = 10, 3
-	safe := map[string]bool{}
-	for _, name := range accounts.Names() {
-		safe[name] = true
-	}
-	for _, l := range history.Logins {
-		safe[l.User] = true
-	}
-	attempts, sources, seen := map[string]int{}, map[string]int{}, map[[2]string]bool{}
-	for _, f := range history.Failures {
-		if pair := [2]string{f.User, f.From}; !seen[pair] {
-			seen[pair] = true
-			sources[f.User]++
-		}
-		if attempts[f.User]++; f.User != "" && attempts[f.User] >= manyAttempts && sources[f.User] >= manySources {
-			safe[f.User] = true
-		}
-	}
-	return safe
-}
-
-func failedLogins(history collect.LoginHistory, accounts linux.Accounts, q loginQuery) *loginGroup[failureRow] {
-	safe := safeNames(history, accounts)
-	var rows []failureRow
-	var users []map[string]int
-	count, index := 0, map[string]int{}
-	for _, f := range history.Failures {
-		// The name goes before it is matched, or matching would spell it out.
-		if !safe[f.User] {
-			f.User = unknownUser
-		}
-		if !q.Match.In(f.User + " " + f.From) {
-			continue
-		}
-		i, known := index[f.From]
-		if !known {
-			i, index[f.From] = len(rows), len(rows)
-			rows, users = append(rows, failureRow{From: f.From, First: f.Time}), append(users, map[string]int{})
-		}
-		count, rows[i].Attempts, rows[i].Last = count+1, rows[i].Attempts+1, f.Time
-		users[i][f.User]++
-	}
-	for _, l := range history.Logins {
-		if i, failed := index[cmp.Or(l.From, l.Terminal)]; failed && rows[i].ThenIn == "" && l.Start.After(rows[i].First) {
-			rows[i].ThenIn = l.User
-		}
-	}
-	// A source that got in matters more than one that tried harder.
-	slices.SortStableFunc(rows, func(a, b failureRow) int {
-		return cmp.Or(min(len(b.ThenIn), 1)-min(len(a.ThenIn), 1), b.Attempts-a.Attempts, b.Last.Compare(a.Last))
-	})
-	group := newLoginGroup(count, rows, q.Limit)
-	for i, row := range group.List {
-		tried := users[index[row.From]]
-		names := slices.SortedFunc(maps.Keys(tried), func(a, b string) int { return cmp.Or(tried[b]-tried[a], strings.Compare(a, b)) })
-		for j, name := range names {
-			names[j] = fmt.Sprint(name, " ", tried[name])
-		}
-		group.List[i].Users = abridged(names, 4)
-	}
-	return group
 }
 
 // Lay implements tool.Layout.

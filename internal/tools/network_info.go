@@ -1,11 +1,8 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -83,6 +80,14 @@ func pageOf[R any](rows []R, q networkQuery, keep func(R) bool) (*tool.Table[R],
 	}
 	table, err := tool.Paginate(rows, q.Page)
 	return &table, err
+}
+
+// abridged keeps the start of a list, and says how much of it is left out.
+func abridged(list []string, most int) []string {
+	if len(list) <= most {
+		return list
+	}
+	return append(list[:most:most], fmt.Sprintf("and %d more", len(list)-most))
 }
 
 type linkRow struct {
@@ -168,201 +173,4 @@ func describeLink(l linux.Link, whole bool) linkRow {
 	}
 	row.Addresses = abridged(row.Addresses, most)
 	return row
-}
-
-// abridged keeps the start of a list, and says how much of it is left out.
-func abridged(list []string, most int) []string {
-	if len(list) <= most {
-		return list
-	}
-	return append(list[:most:most], fmt.Sprintf("and %d more", len(list)-most))
-}
-
-type routeRow struct {
-	To       string `json:"to"`
-	Via      string `json:"via,omitempty"`
-	Link     string `json:"link,omitempty"`
-	Source   string `json:"source,omitempty"`
-	Metric   int64  `json:"metric,omitempty"`
-	Table    string `json:"table,omitempty"`
-	Protocol string `json:"protocol,omitempty"`
-	// Flaw is why the route delivers nothing.
-	Flaw string `json:"flaw,omitempty"`
-}
-
-func (n *network) addRoutes(ctx context.Context, h host.Host, q networkQuery) error {
-	var routes []linux.Route
-	whole := q.Section != ""
-	err := collect.Together(func() (err error) { routes, err = collect.Routes(ctx, h); return err }, func() error {
-		if whole {
-			rules, err := collect.RouteRules(ctx, h)
-			h.Missed("routing rules", err)
-			n.Rules = abridged(rules, 20)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if !whole {
-		q.Limit, q.Cursor = overviewRows, ""
-		routes = slices.DeleteFunc(routes, func(r linux.Route) bool { return r.To.Addr().Is6() && r.To.Addr().IsLinkLocalUnicast() })
-	}
-	// The routes to an address come as the kernel would try them; otherwise the widest lead.
-	target, notAddress := netip.ParseAddr(string(q.Match))
-	slices.SortStableFunc(routes, func(a, b linux.Route) int {
-		width := a.To.Bits() - b.To.Bits()
-		if notAddress == nil {
-			width = -width
-		}
-		return cmp.Or(strings.Compare(otherTable(a), otherTable(b)), width)
-	})
-	page, err := pageOf(routes, q, func(r linux.Route) bool {
-		if notAddress == nil {
-			return r.To.Contains(target)
-		}
-		return q.Match.In(fmt.Sprint(describeRoute(r)))
-	})
-	n.Routes = new(tool.MapRows(*page, describeRoute))
-	if !whole {
-		n.AllRoutes = page.Total
-	}
-	return err
-}
-
-func otherTable(r linux.Route) string {
-	if r.Table == linux.MainTable {
-		return ""
-	}
-	return r.Table
-}
-
-func describeRoute(r linux.Route) routeRow {
-	row := routeRow{To: r.To.String(), Link: r.Link, Metric: r.Metric, Table: otherTable(r), Protocol: r.Protocol, Flaw: r.Kind}
-	if r.Via.IsValid() {
-		row.Via = r.Via.String()
-	}
-	if r.Source.IsValid() {
-		row.Source = r.Source.String()
-	}
-	if r.LinkDown {
-		row.Flaw = "link down"
-	}
-	return row
-}
-
-type neighbourRow struct {
-	Address string `json:"address"`
-	Link    string `json:"link"`
-	MAC     string `json:"mac,omitempty"`
-	State   string `json:"state"`
-}
-
-func (n *network) addNeighbours(ctx context.Context, h host.Host, q networkQuery) error {
-	all, err := collect.Neighbours(ctx, h)
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(all, func(a, b linux.Neighbour) int { return a.Address.Compare(b.Address) })
-	var silent, others []neighbourRow
-	for _, e := range all {
-		if row := (neighbourRow{e.Address.String(), e.Link, e.MAC, e.State}); e.Silent() {
-			silent = append(silent, row)
-		} else {
-			others = append(others, row)
-		}
-	}
-	n.Neighbours, err = pageOf(append(silent, others...), q, func(r neighbourRow) bool { return q.Match.In(fmt.Sprint(r)) })
-	return err
-}
-
-type resolverSetup struct {
-	Problems []string `json:"problems,omitempty"`
-	Servers  []string `json:"servers"`
-	Upstream []string `json:"upstream,omitempty"`
-	Search   []string `json:"search,omitempty"`
-	Options  []string `json:"options,omitempty"`
-	Order    string   `json:"order,omitempty"`
-	Target   string   `json:"file,omitempty"`
-}
-
-type hostsRow struct {
-	Address string   `json:"address"`
-	Names   []string `json:"names"`
-}
-
-func (n *network) addDNS(ctx context.Context, h host.Host, q networkQuery) error {
-	r, err := collect.Resolver(ctx, h)
-	if err != nil {
-		return err
-	}
-	texts := func(addresses []netip.Addr) (list []string) {
-		for _, a := range addresses {
-			list = append(list, a.String())
-		}
-		return list
-	}
-	n.DNS = &resolverSetup{r.Problems(), texts(r.Servers), texts(r.Upstream), r.Search, r.Options, strings.Join(r.Order, " "), r.Target}
-	if q.Section == "" {
-		return nil
-	}
-	rows := make([]hostsRow, len(r.Hosts))
-	for i, e := range r.Hosts {
-		rows[i] = hostsRow{e.Address.String(), e.Names}
-	}
-	n.Hosts, err = pageOf(rows, q, func(r hostsRow) bool { return q.Match.In(fmt.Sprint(r)) })
-	return err
-}
-
-// stackHealth is the counters that tell of trouble, since boot.
-type stackHealth struct {
-	Established   int64            `json:"tcp_established"`
-	Retransmitted measure.Percent  `json:"tcp_retransmitted"`
-	Tracked       *trackedFlows    `json:"conntrack,omitempty"`
-	Errors        map[string]int64 `json:"errors"`
-}
-
-type trackedFlows struct {
-	Count int64 `json:"count"`
-	Max   int64 `json:"max"`
-}
-
-type counterRow struct {
-	Name  string `json:"name"`
-	Value int64  `json:"value"`
-}
-
-// troubleCounters are those that stay at zero while nothing is lost.
-const troubleCounters = `TcpRetransSegs TcpAttemptFails TcpEstabResets TcpInErrs TcpExtTCPTimeouts TcpExtListenOverflows
-	TcpExtListenDrops TcpExtSyncookiesSent TcpExtTCPReqQFullDrop TcpExtTCPBacklogDrop TcpExtTCPAbortOnMemory TcpExtTCPMemoryPressures
-	TcpExtTCPTimeWaitOverflow TcpExtIPReversePathFilter UdpInErrors UdpRcvbufErrors UdpSndbufErrors UdpNoPorts Udp6InErrors
-	Udp6RcvbufErrors IpOutNoRoutes IpInHdrErrors IpInDiscards IpOutDiscards IpFragFails IpReasmFails Ip6InDiscards SoftnetDropped
-	ConntrackDropped ConntrackEvicted`
-
-func (n *network) addCounters(ctx context.Context, h host.Host, q networkQuery) error {
-	stack, err := collect.NetCounters(ctx, h)
-	if err != nil {
-		return err
-	}
-	c := stack.Counters
-	n.Stack = &stackHealth{Established: c["TcpCurrEstab"], Retransmitted: measure.Share(c["TcpRetransSegs"], c["TcpOutSegs"]), Errors: map[string]int64{}}
-	if t := stack.Conntrack; t != nil {
-		n.Stack.Tracked, c["ConntrackDropped"], c["ConntrackEvicted"] = &trackedFlows{t.Count, t.Max}, t.Dropped, t.Evicted
-	}
-	for name := range strings.FieldsSeq(troubleCounters) {
-		if c[name] > 0 {
-			n.Stack.Errors[name] = c[name]
-		}
-	}
-	if q.Section == "" {
-		return nil
-	}
-	var rows []counterRow
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		if c[name] != 0 || q.Match != "" {
-			rows = append(rows, counterRow{name, c[name]})
-		}
-	}
-	n.Counters, err = pageOf(rows, q, func(r counterRow) bool { return q.Match.In(r.Name) })
-	return err
 }

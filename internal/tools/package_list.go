@@ -88,7 +88,7 @@ func listPackages(ctx context.Context, h host.Host, q packageQuery) (packageTabl
 	}
 	t.Interrupted = in.Interrupted
 	wanted := func(name string) bool { return q.Match.In(name) && (q.Path == "" || owns[name] != "") }
-	var rows []packageRow
+	rows := make([]packageRow, 0, len(in.Packages))
 	for _, p := range in.Packages {
 		if wanted(p.Name) {
 			rows = append(rows, packageRow{Name: p.Name, Version: p.Version, State: p.State, Held: p.Held, Arch: p.Arch, Owns: owns[p.Name], Summary: p.Summary})
@@ -111,8 +111,11 @@ func listPackages(ctx context.Context, h host.Host, q packageQuery) (packageTabl
 			t.Broken++
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b packageRow) int {
-		return cmp.Or(a.rank(q.Match)-b.rank(q.Match), strings.Compare(a.Name, b.Name))
+	slices.SortFunc(rows, func(a, b packageRow) int {
+		if order := cmp.Or(a.rank(q.Match)-b.rank(q.Match), strings.Compare(a.Name, b.Name)); order != 0 {
+			return order
+		}
+		return cmp.Or(strings.Compare(a.Arch, b.Arch), strings.Compare(a.Version, b.Version), strings.Compare(a.Repository, b.Repository))
 	})
 	t.Table, err = tool.Paginate(rows, q.Page)
 	return t, err
@@ -172,7 +175,7 @@ func (t *packageTable) offer(installed []packageRow, offers []linux.Offer) []pac
 	return rows
 }
 
-func (r packageRow) rank(match tool.Text) int {
+func (r *packageRow) rank(match tool.Text) int {
 	switch {
 	case strings.EqualFold(r.Name, string(match)):
 		return 0
