@@ -12,7 +12,7 @@ import (
 	"github.com/auscult/auscult/internal/policy"
 )
 
-// listing keeps the server's tools those of the policy in force. The SDK tells clients of each change.
+// listing keeps the server's tools and prompts those of the policy in force. The SDK tells clients of each change.
 type listing struct {
 	engine *engine.Engine
 	server *sdk.Server
@@ -37,6 +37,7 @@ func (l *listing) refresh() []string {
 		l.server.AddTool(describe(t, p), l.handle)
 	}
 	l.server.RemoveTools(slices.DeleteFunc(slices.Clone(l.names), func(name string) bool { return slices.Contains(names, name) })...)
+	offerPrompts(l.server, p, names)
 	l.policy, l.names = p, names
 	return names
 }

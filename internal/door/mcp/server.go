@@ -61,9 +61,10 @@ func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, o
 // NewServer offers the engine's tools. Ending life cancels the calls under way.
 func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "auscult", Title: "Auscult", Version: o.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
-		Logger:       o.Log,
+		Instructions:      instructions,
+		Capabilities:      &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Prompts: &sdk.PromptCapabilities{ListChanged: true}},
+		CompletionHandler: completeHost(e),
+		Logger:            o.Log,
 		// What is listed depends on this caller's policy.
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
