@@ -19,6 +19,7 @@ func allCases() []benchCase {
 		summaryCases(),
 		searchCases(),
 		inventoryCases(),
+		containerCases(),
 	)
 }
 

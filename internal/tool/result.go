@@ -62,6 +62,8 @@ type Printer interface {
 	Line(label, text string)
 	// Next suggests a call, in the words of the caller's door.
 	Next(call Next)
+	// Chart words a series from zero up, with NaN for a gap: a sparkline for a person, and numbers for a model.
+	Chart(values []float64, unit string) string
 	// Fields lays out a struct, or a list of structs, in the default way.
 	Fields(data Data)
 }

@@ -23,6 +23,7 @@ func All() []*tool.Tool {
 		logSearch,
 		logSummary,
 		timeline,
+		metricHistory,
 		packageList,
 		containerList,
 		containerInfo,
