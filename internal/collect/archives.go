@@ -21,6 +21,7 @@ type Archives struct {
 	window  logs.Window
 	sysstat []string
 	pcp     []pcpArchive
+	unread  error
 	// Newest is when any archive was last written, inside the window or not. It is zero if there is none.
 	Newest time.Time
 }
@@ -56,7 +57,7 @@ func FindArchives(ctx context.Context, h host.Host, w logs.Window) (Archives, er
 		switch {
 		case strings.HasPrefix(dir, pcpHome) && short(path.Base(dir)) != short(files.Text(hostname)): // a central logger keeps other hosts' too
 		case errors.Is(info.Err, fs.ErrPermission):
-			h.Missed("the archives in "+dir, info.Err)
+			a.unread = missArchive(h, dir, info.Err)
 		case info.Err != nil || !info.Mode.IsRegular():
 		case !strings.HasPrefix(dir, pcpHome):
 			a.addSysstat(h, info)
@@ -103,7 +104,7 @@ func (a *Archives) addSysstat(h host.Host, info host.Info) {
 	switch a.saw(info); {
 	case info.Modified.Add(time.Second).Before(a.window.Since) || info.Modified.Add(-longestDay).After(a.window.Until):
 	case compression != "":
-		h.Missed(info.Path, status.Errorf(status.Unavailable, "sadf cannot read a compressed file; raise COMPRESSAFTER in sysstat's settings"))
+		a.unread = missArchive(h, info.Path, status.Errorf(status.Unavailable, "sadf cannot read a compressed file; raise COMPRESSAFTER in sysstat's settings"))
 	default:
 		a.sysstat = append(a.sysstat, info.Path)
 	}

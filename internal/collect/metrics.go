@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ type Past struct {
 	Recorders []string
 	// Boots are those that sysstat marked.
 	Boots []time.Time
+	// Unread is why an archive could not be read, if one could not. Each is also a gap.
+	Unread error
 }
 
 // leadIn is read before a window, since a counter's first value gives no rate.
@@ -35,19 +38,19 @@ func (a Archives) Read(ctx context.Context, h host.Host) Past {
 	for i, file := range a.sysstat {
 		jobs = append(jobs, func() error {
 			out, err := h.Run(early, host.Sadf(file))
-			h.Missed(file, archiveError(early, err, "sysstat"))
 			coarse[i], boots[i] = linux.ParseSadf(out)
-			return nil
+			return missArchive(h, file, archiveError(early, err, "sysstat"))
 		})
 	}
 	for i, archive := range a.pcp {
 		jobs = append(jobs, func() error {
-			fine[i] = archive.values(early, h, archive.name.HostValues(a.window.Since.Add(-leadIn), a.window.Until)).Metrics()
-			return nil
+			values, err := archive.values(early, h, archive.name.HostValues(a.window.Since.Add(-leadIn), a.window.Until))
+			fine[i] = values.Metrics()
+			return err
 		})
 	}
-	inTurns(jobs)
-	past := Past{Metrics: a.joined(fine), Boots: slices.DeleteFunc(slices.Concat(boots...), func(t time.Time) bool { return !a.window.Holds(t) })}
+	past := Past{Unread: cmp.Or(inTurns(jobs), a.unread)}
+	past.Metrics, past.Boots = a.joined(fine), slices.DeleteFunc(slices.Concat(boots...), func(t time.Time) bool { return !a.window.Holds(t) })
 	if len(past.Metrics) > 0 {
 		past.Recorders = []string{"PCP"}
 	}
@@ -68,11 +71,19 @@ func (a Archives) Read(ctx context.Context, h host.Host) Past {
 }
 
 // inTurns runs jobs together, but no more of them at once than a week has days, to spare the host.
-func inTurns(jobs []func() error) {
+func inTurns(jobs []func() error) (first error) {
 	const atOnce = 9
 	for batch := range slices.Chunk(jobs, atOnce) {
-		_ = Together(batch...)
+		first = cmp.Or(first, Together(batch...))
 	}
+	return first
+}
+
+func missArchive(h host.Host, name string, err error) error {
+	if h.Missed(name, err); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 // joined keeps what lies in the window, and no series that is then empty.
@@ -89,10 +100,9 @@ func (a Archives) joined(parts []linux.Metrics) linux.Metrics {
 	return all
 }
 
-func (a pcpArchive) values(ctx context.Context, h host.Host, cmd host.Command) linux.PCPValues {
+func (a pcpArchive) values(ctx context.Context, h host.Host, cmd host.Command) (linux.PCPValues, error) {
 	out, err := h.Run(ctx, cmd)
-	h.Missed(string(a.name), archiveError(ctx, err, "pcp"))
-	return linux.ParsePCPValues(out)
+	return linux.ParsePCPValues(out), missArchive(h, string(a.name), archiveError(ctx, err, "pcp"))
 }
 
 // archiveError is nil for an archive that merely lacks the metrics or the times.
@@ -100,7 +110,7 @@ func archiveError(ctx context.Context, err error, pkg string) error {
 	exit, failed := errors.AsType[*host.ExitError](err)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return errors.New("out of time; narrow the window with since and until")
+		return status.Errorf(status.Timeout, "out of time; narrow the window with since and until")
 	case status.Of(err) == status.Unavailable:
 		return status.Errorf(status.Unavailable, "%v; install %s", err, pkg)
 	case !failed:
@@ -144,15 +154,16 @@ func (a Archives) ReadPCP(ctx context.Context, h host.Host, m linux.PCPMetric) P
 	for i, archive := range a.pcp {
 		jobs[i] = func() error {
 			parts[i] = linux.Metrics{}
-			for key, points := range archive.values(early, h, archive.name.Values(m, a.window.Since.Add(-leadIn), a.window.Until)) {
+			values, err := archive.values(early, h, archive.name.Values(m, a.window.Since.Add(-leadIn), a.window.Until))
+			for key, points := range values {
 				if m.Counter {
 					points = linux.Rates(points, 1)
 				}
 				parts[i][cmp.Or(key.Instance, m.Name)] = points
 			}
-			return nil
+			return err
 		}
 	}
-	inTurns(jobs)
-	return Past{Metrics: a.joined(parts), Recorders: []string{"PCP"}}
+	err := inTurns(jobs)
+	return Past{Metrics: a.joined(parts), Unread: err, Recorders: []string{"PCP"}}
 }

@@ -23,12 +23,7 @@ func ParsePCPValues(data []byte) PCPValues {
 	for line := range strings.Lines(string(data)) {
 		var key PCPKey
 		text := strings.TrimSpace(line)
-		if instance, ok := strings.CutPrefix(text, "inst ["); ok {
-			_, instance, _ = strings.Cut(instance[:max(strings.LastIndex(instance, "] value "), 0)], " or ")
-			if key.Instance = strings.Trim(instance, `"`); key.Instance == "???" { // it had gone before its name was asked
-				continue
-			}
-		} else {
+		if !strings.HasPrefix(text, "inst [") {
 			if text != "" && line[0] != ' ' {
 				var f [5]string
 				splitInto(f[:], text)
@@ -38,6 +33,13 @@ func ParsePCPValues(data []byte) PCPValues {
 			_, names, _ := strings.Cut(text, " (")
 			names, _, _ = strings.Cut(names, "):")
 			metric, _, _ = strings.Cut(names, " ")
+		}
+		// A lone instance shares the line of its metric.
+		if _, instance, ok := strings.Cut(text, "inst ["); ok {
+			_, instance, _ = strings.Cut(instance[:max(strings.LastIndex(instance, "] value "), 0)], " or ")
+			if key.Instance = strings.Trim(instance, `"`); key.Instance == "???" { // it had gone before its name was asked
+				continue
+			}
 		}
 		i := strings.LastIndex(text, " value ")
 		if key.Metric = metric; i < 0 || metric == "" || at.IsZero() {
@@ -132,7 +134,7 @@ func (v PCPValues) ProgramsAt(at time.Time) []PastProgram {
 	programs := map[string]*PastProgram{}
 	for key, points := range v {
 		samples := times[key.Metric]
-		if len(samples) == 0 || key.Metric == "proc.memory.rss" && times["proc.psinfo.rss"] != nil {
+		if len(samples) == 0 || !strings.HasPrefix(key.Metric, "proc.") || key.Metric == "proc.memory.rss" && times["proc.psinfo.rss"] != nil {
 			continue
 		}
 		end, _ := slices.BinarySearchFunc(samples, at.Add(-time.Second), func(p Point, t time.Time) int { return p.Time.Compare(t) })

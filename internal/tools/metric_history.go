@@ -127,14 +127,18 @@ func showMetricHistory(ctx context.Context, h host.Host, q metricQuery) (result 
 		return len(past.Metrics[name]) == 0
 	})
 	if len(names) == 0 {
-		return result, noSamples(h, archives.Newest.In(self.Zone))
+		return result, cmp.Or(past.Unread, noSamples(h, archives.Newest.In(self.Zone)))
 	}
 	if q.Metric == "disk" || q.Metric == "network" {
 		byPeak(names, past.Metrics)
 	}
 	result = newPastMetrics(past, names, usualUnit, self.Zone)
-	if spacing := linux.Spacing(past.Metrics[names[0]]); !q.Since.IsZero() && result.From.Sub(w.Since) > 3*max(spacing, 10*time.Minute) {
-		h.Missed("the time before "+measure.Clock(result.From), errors.New("the archives hold nothing earlier in the window"))
+	slack, unsampled := max(30*time.Minute, w.Until.Sub(w.Since)/100), errors.New("no samples were found")
+	if result.From.Sub(w.Since) > slack {
+		h.Missed("the time before "+measure.Clock(result.From), unsampled)
+	}
+	if slices.MinFunc([]time.Time{w.Until, self.Now()}, time.Time.Compare).Sub(result.To) > slack {
+		h.Missed("the time after "+measure.Clock(result.To), unsampled)
 	}
 	result.Peaks = explainPeaks(ctx, h, archives, past.Metrics, names[0], self.Zone)
 	return result, nil

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -36,7 +37,7 @@ func showPCPMetric(ctx context.Context, h host.Host, archives collect.Archives, 
 			past := archives.ReadPCP(ctx, h, m)
 			names := slices.Collect(maps.Keys(past.Metrics))
 			if len(names) == 0 {
-				return result, noSamples(h, archives.Newest.In(zone))
+				return result, cmp.Or(past.Unread, noSamples(h, archives.Newest.In(zone)))
 			}
 			byPeak(names, past.Metrics)
 			result = newPastMetrics(past, names[:min(len(names), mostInstances)], func(string) string { return pcpUnit(m) }, zone)
