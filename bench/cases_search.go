@@ -51,8 +51,9 @@ func searchCases() []benchCase {
 		whole("three words", "regex", "segfault|deadlock|corrupted", "tuple", 0.5),
 		whole("regex, rare literal", "regex", `deadlock .* tuple \([0-9]+,`, "tuple", 2),
 		whole("regex, common literal", "regex", `duration=[0-9]{5}ms`, "98765", 2),
-		whole("regex, no literal", "regex", `[a-z]{5}[0-9=]{6}[a-z]{2}\b`, "98765", 0),
 		part("ten minutes", lab.Args{"match": "replica-3", "since": "2026-03-01T11:00:00Z", "until": "2026-03-01T11:10:00Z"}, "T11:0.*replica-3", "T11:09:5"),
+		part("ten minutes, unfiltered", lab.Args{"since": "2026-03-01T11:00:00Z", "until": "2026-03-01T11:10:00Z"}, "T11:0", "T11:09:59"),
 		part("tail", lab.Args{}, "segfault\\|replica-3", "web1"),
+		whole("regex, no literal", "regex", `[a-z]{5}[0-9=]{6}[a-z]{2}\b`, "98765", 0),
 	}
 }

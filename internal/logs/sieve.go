@@ -57,6 +57,10 @@ func (s *sieve) sift(ctx context.Context, c chunk, into *pile) error {
 	s.lastStart, s.lastTime = lookBack{}, lookBack{}
 	from, to := p.from(c.own.From), p.from(c.own.To)
 	s.preselect(from, to, s.spread == 0)
+	// At a window's edge lie minutes of lines that are read only in case one was written late.
+	if n := len(s.candidates); n > 0 && !s.IsZero() && (s.outside(s.candidates[0]) || s.outside(s.candidates[n-1])) {
+		s.candidates = slices.DeleteFunc(s.candidates, s.outside)
+	}
 	if len(s.candidates) > (to-from)/4 {
 		p.prepare(from, to)
 	}
@@ -95,6 +99,16 @@ func (s *sieve) preselect(from, to int, filtered bool) {
 		}
 		s.candidates = append(s.candidates, i)
 	}
+}
+
+// outside reports whether a raw line starts a record outside the window.
+func (s *sieve) outside(i int) bool {
+	p := &s.page
+	if p.long(i) {
+		return false
+	}
+	h := s.parser.Parse(unterminated(p.text[p.starts[i]:p.starts[i+1]]))
+	return h.Time != 0 && !h.Continues() && !s.Holds(time.Unix(0, h.Time))
 }
 
 func (s *sieve) line(i int) *line {
