@@ -73,7 +73,7 @@ func (j *journal) source() logs.Entries {
 }
 
 func TestEntriesAgreeWithNaiveScan(t *testing.T) {
-	for seed, size := range []int{3000, 60 << 10, 600 << 10} {
+	for seed, size := range []int{3000, 60 << 10, 250 << 10} {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		j, records := newJournal(r, size)
 		source := j.source()

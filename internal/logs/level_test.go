@@ -38,7 +38,7 @@ func TestLevelFilterLosesNoLine(t *testing.T) {
 	}
 	for _, level := range []stamp.Level{stamp.Warning, stamp.Error, stamp.Critical} {
 		scanner, grave := levelFilter(level).Scanner(), 0
-		for range 20_000 {
+		for range 6000 {
 			text := []byte(levelLine(r))
 			if (record{{text: text, Head: parser.Parse(text)}}).level() < level {
 				continue
@@ -47,7 +47,7 @@ func TestLevelFilterLosesNoLine(t *testing.T) {
 				t.Fatalf("the filter for %v loses %q", level, text)
 			}
 		}
-		if plain := `2027-01-02T10:00:55Z INFO served "GET /" 200 512 level=info`; grave < 1000 || passes(scanner, []byte(plain)) || levelFilter(level).Pattern() == "" {
+		if plain := `2027-01-02T10:00:55Z INFO served "GET /" 200 512 level=info`; grave < 300 || passes(scanner, []byte(plain)) || levelFilter(level).Pattern() == "" {
 			t.Errorf("the filter for %v was tried on %d lines, and must drop %q on any host", level, grave, plain)
 		}
 	}

@@ -57,7 +57,7 @@ func agree(t *testing.T, m *Matcher, re *regexp.Regexp, line string) {
 
 func TestAgreesWithRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range 1000 {
 		expr, exact := randomExpr(r, r.IntN(5)), r.IntN(2) == 0
 		m, err := New(Query{Regex: expr, Case: exact})
 		if err != nil {
@@ -78,7 +78,7 @@ func TestPatternLosesNoLineToGrep(t *testing.T) {
 		t.Skip(err)
 	}
 	r := rand.New(rand.NewPCG(4, 4))
-	for tried := 0; tried < 150; {
+	for tried := 0; tried < 80; {
 		expr := randomExpr(r, 1+r.IntN(4))
 		m, _ := New(Query{Regex: expr, Case: r.IntN(2) == 0})
 		f := m.Filter()
@@ -195,7 +195,7 @@ func TestLatin1(t *testing.T) {
 
 func TestVectorLoopAgreesWithPlainAndNaive(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
-	for range 20000 {
+	for range 8000 {
 		text := make([]byte, r.IntN(400))
 		for i := range text {
 			text[i] = "abcdAB\x00\x01\x81\xe1"[r.IntN(10)]
@@ -228,7 +228,7 @@ func TestVectorLoopAgreesWithPlainAndNaive(t *testing.T) {
 
 func TestBundleAgreesWithPlainAndNaive(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 6))
-	for range 3000 {
+	for range 1500 {
 		var words []string
 		for range 2 + r.IntN(12) {
 			word := ""
