@@ -16,6 +16,7 @@ func allCases() []benchCase {
 		simpleCases(),
 		processCases(),
 		serviceCases(),
+		hostCases(),
 		summaryCases(),
 		searchCases(),
 		inventoryCases(),
