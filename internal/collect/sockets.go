@@ -22,6 +22,18 @@ func Sockets(ctx context.Context, h host.Host, protocols ...string) ([]linux.Soc
 	return socketsIn(files, dir, protocols)
 }
 
+// Listeners is Sockets for those that listen, which a host may be able to list much sooner.
+func Listeners(ctx context.Context, h host.Host, protocols ...string) ([]linux.Socket, error) {
+	if len(protocols) == 0 {
+		if tcp, ok := h.Listeners(); ok {
+			udp, err := Listeners(ctx, h, "udp")
+			return append(tcp, udp...), err
+		}
+	}
+	sockets, err := Sockets(ctx, h, protocols...)
+	return slices.DeleteFunc(sockets, func(s linux.Socket) bool { return s.State != linux.Listen }), err
+}
+
 func socketTables(dir string, protocols []string) []string {
 	if len(protocols) == 0 {
 		protocols = []string{"tcp", "udp"}

@@ -25,16 +25,47 @@ func Units(ctx context.Context, h host.Host, m host.Manager, names ...string) ([
 	if len(names) == 0 {
 		return nil, nil
 	}
+	out, err := systemctl(ctx, h, m.ShowUnits(names...))
+	if err != nil {
+		return nil, err
+	}
+	return unitsIn(ctx, h, linux.ParseProperties(out))
+}
+
+// UnitInFull is Units and UnitSettings for one unit, from one run of systemctl where the profile shows text.
+func UnitInFull(ctx context.Context, h host.Host, m host.Manager, name string) (u linux.Unit, s linux.UnitSettings, err error) {
+	out, err := systemctl(ctx, h, m.ShowUnitInFull(name))
+	denied := status.Of(err) == status.Denied
+	if denied {
+		h.Missed(unitSettings, err)
+		out, err = systemctl(ctx, h, m.ShowUnits(name))
+	}
+	properties := linux.ParseProperties(out)
+	if err != nil || len(properties) == 0 {
+		return u, s, cmp.Or(err, errors.New("systemctl printed no unit"))
+	}
+	units, err := unitsIn(ctx, h, properties)
+	if err != nil {
+		return u, s, err
+	}
+	if !denied {
+		s = properties[0].Settings()
+	}
+	return units[0], s, nil
+}
+
+const unitSettings = "commands and settings of units"
+
+func unitsIn(ctx context.Context, h host.Host, properties []linux.Properties) ([]linux.Unit, error) {
 	self, err := h.Self(ctx)
 	if err != nil {
 		return nil, err
 	}
-	out, err := systemctl(ctx, h, m.ShowUnits(names...))
 	var units []linux.Unit
-	for _, p := range linux.ParseProperties(out) {
+	for _, p := range properties {
 		units = append(units, p.Unit(self.Zone))
 	}
-	return units, cmp.Or(err, dateTimers(ctx, h, units))
+	return units, dateTimers(ctx, h, units)
 }
 
 // dateTimers folds each timer's time after boot into its NextRun.
@@ -59,9 +90,7 @@ func UnitSettings(ctx context.Context, h host.Host, m host.Manager, names ...str
 		return nil
 	}
 	out, err := systemctl(ctx, h, m.ShowUnitSettings(names...))
-	if err != nil {
-		h.Missed("commands and settings of units", err)
-	}
+	h.Missed(unitSettings, err)
 	settings := map[string]linux.UnitSettings{}
 	for _, p := range linux.ParseProperties(out) {
 		settings[p.Text("Id")] = p.Settings()

@@ -32,6 +32,9 @@ func (e *Engine) finish(j *job, o *outcome) {
 	if o.target != nil {
 		r.Host, r.Untrusted = o.target.Name, true
 	}
+	if runtime := o.trail.Self.Container; runtime != "" {
+		r.Notes = append(r.Notes, "Auscult runs in a container ("+runtime+") and sees only what that shows of the machine; to see it all, reach it over SSH")
+	}
 	if o.err != nil {
 		r.Error = o.err.Error()
 	} else if r.Data, r.Gaps = o.data, o.trail.Gaps; len(r.Gaps) > 0 {

@@ -59,10 +59,17 @@ type System interface {
 	Close() error
 }
 
+// Listening is a short cut that a System may have.
+type Listening interface {
+	// Listeners gives the TCP listeners of /proc/net/tcp and tcp6 far sooner than reading those, or false.
+	Listeners() ([]linux.Socket, bool)
+}
+
 // Host is a machine as one call sees it: policy is checked at each use, each use is recorded, and text
 // arrives redacted.
 type Host interface {
 	Files
+	Listening
 	// Name is the host's name in the inventory.
 	Name() string
 	// Settings is what the operator set for this host.
@@ -110,6 +117,8 @@ type Self struct {
 	// PID is our own process, if it runs on this machine. Sessions are those that we started there.
 	PID      int
 	Sessions []int
+	// Container names the runtime, if our own process runs in a container and sees that, not the machine.
+	Container string
 }
 
 // Now is the time on the machine, in its zone.

@@ -46,6 +46,11 @@ func (m Manager) ShowUnitSettings(units ...string) Command {
 	return m.systemctl(Text, append([]string{"show", "--property=" + linux.UnitSettingProperties, "--"}, units...)...)
 }
 
+// ShowUnitInFull prints both in one run.
+func (m Manager) ShowUnitInFull(unit string) Command {
+	return m.systemctl(Text, "show", "--property="+linux.UnitProperties+","+linux.UnitSettingProperties, "--", unit)
+}
+
 // systemctl reaches a user's manager through its socket. --machine=USER@ would start a unit and open
 // a login session, and runuser the latter.
 func (m Manager) systemctl(output Output, args ...string) Command {

@@ -102,6 +102,10 @@ func showProcess(ctx context.Context, h host.Host, q pidQuery) (v processView, e
 	}, func() (err error) {
 		v.heldView, err = showHeld(ctx, h, f)
 		return err
+	}, func() error {
+		id := f.Cgroups.Container()
+		v.Container = cmp.Or(collect.ContainerNames(ctx, h, id)[id], shortContainerID(f.Process))
+		return nil
 	})
 	if err != nil {
 		return v, err
@@ -166,7 +170,7 @@ func ancestry(p *linux.Process, all []*linux.Process) (chain []*linux.Process) {
 
 func (v *processView) addLineage(chain, all []*linux.Process) {
 	p := chain[0]
-	v.Unit, v.Container, v.Cgroup, v.Origin = p.Unit(), shortContainerID(p), p.Cgroups.Path(), originOf(chain)
+	v.Unit, v.Cgroup, v.Origin = p.Unit(), p.Cgroups.Path(), originOf(chain, v.Container)
 	v.Ancestors = []ancestorRow{}
 	for _, a := range chain[1:] {
 		v.Ancestors = append(v.Ancestors, ancestorRow{a.PID, a.Name, a.User})
@@ -177,7 +181,7 @@ func (v *processView) addLineage(chain, all []*linux.Process) {
 
 // originOf words what started a process. The cgroup outlives the parents, but cannot tell cron's jobs from
 // logins, since both get a session.
-func originOf(chain []*linux.Process) string {
+func originOf(chain []*linux.Process, container string) string {
 	p := chain[0]
 	below := func(names ...string) bool {
 		return slices.ContainsFunc(chain[1:], func(a *linux.Process) bool { return slices.Contains(names, a.Name) })
@@ -185,8 +189,8 @@ func originOf(chain []*linux.Process) string {
 	switch system, user := p.Cgroups.Units(); {
 	case p.Kernel || p.PID == 1:
 		return "the kernel"
-	case shortContainerID(p) != "":
-		return "container " + shortContainerID(p)
+	case container != "":
+		return "container " + container
 	case below("cron", "crond", "anacron", "atd"):
 		return "a cron job"
 	case below("sshd", "sshd-session", "dropbear") && (system == "" || strings.HasPrefix(system, "session-")):

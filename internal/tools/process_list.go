@@ -183,6 +183,9 @@ func newProcessRow(p *linux.Process, now time.Time) processRow {
 		PID: p.PID, User: cmp.Or(p.User, "?"), State: p.State.String(), Memory: measure.Bytes(p.Resident),
 		Unit: p.Unit(), Container: shortContainerID(p), Name: p.Name, Command: commandOf(p, commandWidth),
 	}
+	if row.Container != "" {
+		row.Unit = "" // it only repeats the id, at length
+	}
 	if p.IO != nil {
 		row.Read, row.Write = new(measure.Rate(p.IO.Read)), new(measure.Rate(p.IO.Written))
 	}

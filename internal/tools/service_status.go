@@ -93,36 +93,28 @@ func showService(ctx context.Context, h host.Host, q unitQuery) (v unitView, err
 		uid := "_UID=" + strconv.Itoa(account.ID)
 		journal = host.JournalQuery{Matches: []string{"_SYSTEMD_USER_UNIT=" + name, uid, "+", "USER_UNIT=" + name, uid}}
 	}
-	var (
-		settings map[string]linux.UnitSettings
-		log      []unitLogLine
-	)
+	var log []unitLogLine
 	err = collect.Together(func() (err error) {
 		v, err = unitStatus(ctx, h, manager, name)
 		return err
-	}, func() error {
-		settings = collect.UnitSettings(ctx, h, manager, name)
-		return nil
 	}, func() error {
 		log = lastUnitLines(ctx, h, journal)
 		return nil
 	})
 	v.Log = log
-	v.addSettings(settings[v.Unit])
 	return v, err
 }
 
-// unitStatus is the part of the answer that every profile may see.
 func unitStatus(ctx context.Context, h host.Host, manager host.Manager, name string) (v unitView, err error) {
-	units, err := collect.Units(ctx, h, manager, name)
+	u, settings, err := collect.UnitInFull(ctx, h, manager, name)
 	if err != nil {
 		return v, err
 	}
-	if len(units) == 0 || units[0].Load == "not-found" && units[0].Active == "inactive" {
+	if u.Load == "not-found" && u.Active == "inactive" {
 		return v, noSuchUnit(ctx, h, manager, name)
 	}
-	u := units[0]
 	v = newUnitView(u)
+	v.addSettings(settings)
 	err = collect.Together(func() (err error) {
 		v.Usage, err = unitUsage(ctx, h, u)
 		return err

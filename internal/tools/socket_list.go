@@ -3,10 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/auscult/auscult/internal/collect"
@@ -18,7 +16,7 @@ import (
 var socketList = tool.Define(tool.Spec{
 	Name:     "socket_list",
 	Summary:  "List sockets with their process, unit and container, in every network namespace.",
-	Details:  "By default, TCP and UDP listeners. A listener's recv_q is connections not yet accepted.",
+	Details:  "By default, only TCP and UDP listeners. A listener's recv_q is connections not yet accepted.",
 	Risk:     tool.State,
 	Rows:     50,
 	Examples: []string{"", "--port 5432  # who listens there, and who is connected", "--state close-wait", "--protocol unix"},
@@ -32,8 +30,10 @@ type socketQuery struct {
 }
 
 type socketTable struct {
-	// States counts the sockets on the port, or all, whatever state was asked for.
+	// States counts the sockets on the port, or all, in every state unless only listeners were asked for.
 	States []stateCount `json:"states"`
+	// Published are the containers that the port is forwarded to or from, which takes no socket on the host.
+	Published []publishedRow `json:"published,omitempty"`
 	tool.Table[socketRow]
 }
 
@@ -62,14 +62,18 @@ type placedSocket struct {
 
 func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable, err error) {
 	var (
-		own         []linux.Socket
-		networks    map[int][]linux.Socket
-		descriptors []linux.Descriptor
-		users       linux.Accounts
-		protocols   = strings.Fields(q.Protocol)
+		own           []linux.Socket
+		networks      map[int][]linux.Socket
+		owners        socketOwners
+		listenersOnly = q.State == linux.Listen || q.State == "" && q.Port == 0
+		protocols     = strings.Fields(q.Protocol)
 	)
 	err = collect.Together(func() (err error) {
-		own, err = collect.Sockets(ctx, h, protocols...)
+		if listenersOnly {
+			own, err = collect.Listeners(ctx, h, protocols...)
+		} else {
+			own, err = collect.Sockets(ctx, h, protocols...)
+		}
 		return err
 	}, func() error {
 		pids, err := collect.OtherNetworks(ctx, h)
@@ -78,10 +82,15 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 		}
 		return err
 	}, func() (err error) {
-		descriptors, err = collect.Descriptors(ctx, h, "the processes behind other users' sockets, and containers' sockets")
+		owners.descriptors, err = collect.Descriptors(ctx, h, "the processes behind other users' sockets, and containers' sockets")
 		return err
 	}, func() (err error) {
-		users, _, err = collect.Accounts(ctx, h)
+		owners.users, _, err = collect.Accounts(ctx, h)
+		return err
+	}, func() (err error) {
+		if q.Port != 0 {
+			t.Published, err = owners.published(ctx, h, q.Port)
+		}
 		return err
 	})
 	if err != nil {
@@ -89,9 +98,12 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 	}
 	networks[0] = own
 	sockets := onPort(networks, uint16(q.Port))
+	if listenersOnly {
+		sockets = inState(sockets, linux.Listen)
+	}
 	t.States = countStates(sockets, func(s placedSocket) string { return s.State })
-	if state := cmp.Or(q.State, linux.Listen); state != "all" && (q.State != "" || q.Port == 0) {
-		sockets = slices.DeleteFunc(sockets, func(s placedSocket) bool { return s.State != state })
+	if q.State != "" && q.State != "all" {
+		sockets = inState(sockets, q.State)
 	}
 	slices.SortFunc(sockets, compareSockets)
 	page, err := tool.Paginate(sockets, q.Page)
@@ -99,60 +111,12 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 		return t, err
 	}
 
-	shown := make([]linux.Socket, len(page.Rows))
-	for i, s := range page.Rows {
-		shown[i], page.Rows[i].Socket = *s.Socket, &shown[i]
-	}
-	linux.OwnSockets(shown, descriptors)
-	var pids []int
-	for _, s := range page.Rows {
-		pids = append(pids, s.PID, s.network)
-	}
-	var (
-		processes map[int]*linux.Process
-		packages  map[int]string
-	)
-	err = collect.Together(func() (err error) {
-		processes, err = collect.Identify(ctx, h, pids...)
-		return err
-	}, func() (err error) {
-		if q.Port != 0 {
-			packages, err = packagesOf(ctx, h, shown)
-		}
-		return err
-	})
-	t.Table = tool.MapRows(page, func(s placedSocket) socketRow {
-		row := s.row(processes, users)
-		if row.Container == "" { // a container's program is not the host's file of that name
-			row.Package = packages[s.PID]
-		}
-		return row
-	})
+	t.Table, err = owners.rows(ctx, h, page, q.Port != 0)
 	return t, err
 }
 
-// packagesOf names, by pid, the package of the program behind each socket.
-func packagesOf(ctx context.Context, h host.Host, sockets []linux.Socket) (map[int]string, error) {
-	var paths []string
-	for _, s := range sockets {
-		if exe := linux.ProcPath(s.PID, "exe"); s.PID != 0 && !slices.Contains(paths, exe) {
-			paths = append(paths, exe)
-		}
-	}
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	links, err := h.Links(ctx, paths...)
-	programs := map[int]string{}
-	for _, link := range links {
-		pid, _ := linux.SplitProcPath(link.Path)
-		programs[pid] = strings.TrimSuffix(link.Target, " (deleted)")
-	}
-	owners := collect.Owners(ctx, h, slices.Collect(maps.Values(programs))...)
-	for pid, program := range programs {
-		programs[pid] = owners[program]
-	}
-	return programs, err
+func inState(sockets []placedSocket, state string) []placedSocket {
+	return slices.DeleteFunc(sockets, func(s placedSocket) bool { return s.State != state })
 }
 
 // onPort keeps the sockets with a port at either end, or all for 0.
@@ -189,24 +153,6 @@ func bareSocketRow(s *linux.Socket) socketRow {
 	}
 }
 
-func (s placedSocket) row(processes map[int]*linux.Process, users linux.Accounts) socketRow {
-	row := bareSocketRow(s.Socket)
-	if s.Inode != 0 && s.Protocol != "unix" {
-		row.User = users.Name(s.UID)
-	}
-	if p := processes[s.PID]; p != nil {
-		row.Process, row.User, row.Unit, row.Container = p.Name, p.User, p.Unit(), shortContainerID(p)
-	}
-	if s.network != 0 {
-		row.Network = "of pid " + strconv.Itoa(s.network)
-		if p := processes[s.network]; p != nil && shortContainerID(p) != "" {
-			row.Network = "container"
-			row.Container = cmp.Or(row.Container, shortContainerID(p))
-		}
-	}
-	return row
-}
-
 func endpoint(a netip.AddrPort) string {
 	if a.Port() == 0 {
 		return ""
@@ -220,4 +166,5 @@ func (t *socketTable) Lay(p tool.Printer) {
 	if p.Fields(&t.Rows); t.Total == 0 && len(t.States) > 0 {
 		p.Line("rows", "none match")
 	}
+	layTable(p, "published", "ports that a container engine forwards", t.Published)
 }

@@ -10,8 +10,8 @@ import (
 func TestSocketList(t *testing.T) {
 	rig := webHost(t)
 	// systemd holds the listener too, having opened it for the service.
-	reads(t, rig.Ask("socket_list"), status.OK, "3 sockets", "tcp listen 0.0.0.0:80 3 200 nginx www-data nginx.service", "!192.0.2.7")
-	reads(t, rig.Ask("socket_list", "state", "close-wait"), status.OK, "192.0.2.1:80 192.0.2.7:50000 1 200 nginx", "!0.0.0.0")
+	reads(t, rig.Ask("socket_list"), status.OK, "1 socket", "tcp listen 0.0.0.0:80 3 200 nginx www-data nginx.service", "!192.0.2.7")
+	reads(t, rig.Ask("socket_list", "state", "close-wait"), status.OK, "3 sockets", "192.0.2.1:80 192.0.2.7:50000 1 200 nginx", "!0.0.0.0")
 	reads(t, rig.Ask("socket_list", "port", "5432"), status.OK, "1 socket", "time-wait 192.0.2.1:50001 192.0.2.9:5432", "!root")
 	reads(t, rig.Ask("socket_list", "port", "81"), status.OK, "no sockets")
 }

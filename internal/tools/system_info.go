@@ -66,7 +66,7 @@ func showSystem(ctx context.Context, h host.Host, q systemQuery) (systemView, er
 	if err != nil {
 		return systemView{}, err
 	}
-	id, m, now := collect.IdentityIn(files), v.Memory, self.Now().Truncate(time.Second)
+	id, m, now := collect.IdentityIn(files, self), v.Memory, self.Now().Truncate(time.Second)
 	s := systemView{
 		Hostname: id.Hostname, OS: id.OS, Kernel: id.Kernel, Container: id.Container,
 		Time: now, Booted: v.Boot, Uptime: measure.Span(v.Uptime),

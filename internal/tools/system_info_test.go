@@ -13,13 +13,15 @@ func TestSystemInfo(t *testing.T) {
 }
 
 func TestSystemInfoSaysWhenTheHostIsAContainer(t *testing.T) {
-	for mark, want := range map[string]string{
-		"-- /.dockerenv --":                      "container docker",
-		"-- /run/.containerenv --":               "container podman",
-		"-- /run/systemd/container --\nlxc":      "container lxc",
-		"-- /proc/2/stat --\nnot the kernel's 2": "container unknown runtime",
+	const noKernelThreads = "-- /proc/2/stat --\n"
+	for signs, want := range map[string]string{
+		noKernelThreads + "-- /.dockerenv --":        "container docker",
+		noKernelThreads + "-- /run/.containerenv --": "container podman",
+		noKernelThreads:                     "container unknown runtime",
+		"-- /run/systemd/container --\nlxc": "container lxc",
+		"-- /.dockerenv --":                 "!container", // a machine made from an image
 	} {
-		reads(t, webHost(t, mark).Ask("system_info"), status.OK, want)
+		reads(t, webHost(t, signs).Ask("system_info"), status.OK, want)
 	}
 }
 

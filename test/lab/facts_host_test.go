@@ -67,19 +67,81 @@ func factsHardware(t *testing.T, h *lab.Host, way lab.Way) {
 	factsLsblk(t, h, way)
 }
 
-func factsLsblk(t *testing.T, h *lab.Host, way lab.Way) (states map[string]string) {
+func factsLsblk(t *testing.T, h *lab.Host, way lab.Way) {
 	var got []string
-	states = map[string]string{}
 	for _, d := range lab.Data[struct {
 		Devices struct {
 			Rows []struct {
-				Device, Kind, State string
-				Size                int64
+				Device, Kind string
+				Size         int64
 			}
 		}
 	}](t, h.Call(t, way, "disk_usage", "--section", "devices")).Devices.Rows {
-		got, states[d.Device] = append(got, fmt.Sprintf("%s %s %d", d.Device, d.Kind, d.Size)), d.State
+		got = append(got, fmt.Sprintf("%s %s %d", d.Device, d.Kind, d.Size))
 	}
 	factsSame(t, got, h.Run(t, `lsblk -abnro NAME,TYPE,SIZE | awk '$3 > 0' | sort -u`))
-	return states
+}
+
+func TestFactsReachIntoContainers(t *testing.T) {
+	h := lab.Up(t, lab.FullImage)
+	h.Run(t, `systemctl start docker
+		mkdir -p /tmp/image && cp $(command -v busybox) /usr/local/bin/auscult /tmp/image
+		tar -C /tmp/image -c . | docker import - tiny
+		docker run -d --name shop -p 8080:81 tiny /busybox httpd -f -p 81`)
+	pid := h.Run(t, "docker inspect -f '{{.State.Pid}}' shop")
+	h.Await(t, "nsenter -t "+pid+" -n ss -Hlnt | grep :81")
+	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+		got := factsRows(t, h.Call(t, way, "socket_list"), func(s factsSocket) string {
+			if s.Network == "" {
+				return ""
+			}
+			return fmt.Sprintf("%s %s %d", s.Container, s.Local[strings.LastIndexByte(s.Local, ':'):], s.PID)
+		})
+		factsSame(t, got, "shop :81 "+pid)
+
+		type forwarded struct {
+			Container string
+			Inside    int `json:"to_port"`
+		}
+		r := h.Call(t, way, "socket_list", "--port", "8080")
+		if got := lab.Data[struct{ Published []forwarded }](t, r).Published; len(got) != 1 || got[0] != (forwarded{"shop", 81}) {
+			t.Errorf("port 8080: %s", r)
+		}
+		if r := h.Call(t, way, "process_info", "--pid", pid); lab.Data[struct{ Origin string }](t, r).Origin != "container shop" {
+			t.Errorf("the container's process: %s", r)
+		}
+	})
+	if inside := h.Run(t, "docker exec -e HOME=/tmp shop /auscult process-list --sort memory"); !strings.Contains(inside, "runs in a container (docker)") {
+		t.Errorf("local does not say that it is a container:\n%s", inside)
+	}
+}
+
+// The kernel that users run: cgroup v2, kernel threads, DMI and a disk of its own.
+func TestFactsOnAKernelOfItsOwn(t *testing.T) {
+	h := lab.Up(t, lab.VMImage)
+	h.Run(t, `systemd-run -q --unit held -p MemoryMax=64M -p CPUQuota=20% -p TasksMax=9 sleep 1d
+		mount -o remount,hidepid=2 /proc`)
+	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+		u := lab.Data[struct {
+			Usage struct {
+				Memory, Tasks struct{ Used, Limit int }
+				CPU           struct{ Quota int }
+			}
+		}](t, h.Call(t, way, "service_status", "--unit", "held")).Usage
+		factsSame(t, []string{fmt.Sprint(u.Memory.Limit), fmt.Sprint(u.Tasks.Used), fmt.Sprint(u.Tasks.Limit), fmt.Sprint(u.CPU.Quota*1000, " 100000")},
+			h.Run(t, "cd /sys/fs/cgroup/system.slice/held.service; cat memory.max pids.current pids.max cpu.max"))
+		s := lab.Data[struct {
+			Container string
+			Hardware  struct{ Machine string }
+		}](t, h.Call(t, way, "system_info", "--section", "hardware"))
+		factsSame(t, []string{s.Container + s.Hardware.Machine}, h.Run(t, "echo $(cd /sys/class/dmi/id; cat sys_vendor product_name)"))
+		factsLsblk(t, h, way)
+		h.Call(t, way, "socket_list")
+	})
+	if loaded := h.Run(t, "grep _diag /proc/modules || true"); loaded != "" {
+		t.Errorf("looking loaded %s", loaded)
+	}
+	if r := h.Call(t, lab.SSHDiag, "process_list", "--sort", "memory"); !strings.Contains(fmt.Sprint(r.Gaps), "hidepid") {
+		t.Errorf("under hidepid: %s", r)
+	}
 }

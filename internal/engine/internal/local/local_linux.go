@@ -15,13 +15,13 @@ import (
 )
 
 type system struct {
-	user   func() string
-	groups groups
+	user, container func() string
+	groups          groups
 }
 
 // New returns this machine.
 func New() (host.System, error) {
-	return &system{user: sync.OnceValue(func() string {
+	return &system{container: sync.OnceValue(container), user: sync.OnceValue(func() string {
 		if u, err := user.Current(); err == nil {
 			return u.Username
 		}
@@ -32,7 +32,7 @@ func New() (host.System, error) {
 func (s *system) Self(context.Context) (host.Self, error) {
 	return host.Self{
 		UID: os.Geteuid(), User: s.user(), PageSize: os.Getpagesize(), Zone: time.Local,
-		PID: os.Getpid(), Sessions: s.groups.list(),
+		PID: os.Getpid(), Sessions: s.groups.list(), Container: s.container(),
 	}, nil
 }
 
