@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
@@ -32,9 +33,10 @@ func (f *Facts) onsets() (all []onset) {
 	isError := func(l Line) bool { return l.Level >= stamp.Error && !l.Continues }
 	counts := map[string]int{}
 	var names []string
+	units, _ := f.UnitList()
 	for _, l := range f.recentLines() {
 		if isError(l) && !l.fromManager() && strings.HasSuffix(l.Unit, ".service") {
-			if counts[l.Unit]++; counts[l.Unit] == fewest {
+			if counts[l.Unit]++; counts[l.Unit] == fewest && slices.ContainsFunc(units, func(u linux.UnitSummary) bool { return u.Name == l.Unit && u.Sub == "running" }) {
 				names = append(names, l.Unit)
 			}
 		}
@@ -64,7 +66,7 @@ func (f *Facts) onsets() (all []onset) {
 		if !cut && !t.Started.IsZero() && t.Started.Before(o.calm) {
 			o.calm = t.Started
 		}
-		if o.count >= fewest && t.Active == "active" {
+		if o.count >= fewest && o.first.Time.Truncate(time.Second).After(o.calm) {
 			all = append(all, o)
 		}
 	}

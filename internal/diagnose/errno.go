@@ -73,7 +73,7 @@ func errnoIn(message string) Errno {
 		return errIO
 	case containsAny(m, "timed out", "deadline exceeded", "i/o timeout") || symbol("ETIMEDOUT", "TimeoutException", "TimeoutError"):
 		return errTimedOut
-	case strings.Contains(m, "invalid argument") || symbol("EINVAL"):
+	case (strings.Contains(m, "invalid argument") || symbol("EINVAL")) && containsAny(m, "connect", "sendto", "[errno 22]"): // a blackhole route
 		return errInvalid
 	case strings.Contains(m, "resource temporarily unavailable") || symbol("EAGAIN", "EWOULDBLOCK"):
 		return errAgain

@@ -121,12 +121,16 @@ func byAddress(attempts []*attempt) (groups [][]*attempt) {
 
 // discarded lists the errors that name an address whose route discards traffic. The kernel reports
 // those as an invalid argument or a denial, which do not look like the network's.
-func (f *Facts) discarded(routes []linux.Route) (found []*attempt) {
-	if !slices.ContainsFunc(routes, func(r linux.Route) bool { return r.Kind == "blackhole" || r.Kind == "prohibit" }) {
-		return nil
-	}
+func (f *Facts) discarded() (found []*attempt) {
 	for _, t := range f.troubles() {
 		for _, l := range t.lately(errDenied, errInvalid) {
+			if len(l.paths("")) > 0 {
+				continue
+			}
+			routes, _ := f.Routes()
+			if !slices.ContainsFunc(routes, func(r linux.Route) bool { return r.Kind == "blackhole" || r.Kind == "prohibit" }) {
+				return nil
+			}
 			to, inferred := f.destinations(l.Text), false
 			if len(to) == 0 {
 				to, inferred = f.likelyDestinations(t), true
@@ -141,14 +145,11 @@ func (f *Facts) discarded(routes []linux.Route) (found []*attempt) {
 }
 
 func missingRoutes(f *Facts) (found []Finding) {
-	if len(f.troubles()) == 0 {
-		return nil
-	}
-	routes, known := f.Routes()
-	if !known {
-		return nil
-	}
-	for _, group := range byAddress(append(f.farAttempts(), f.discarded(routes)...)) {
+	for _, group := range byAddress(append(f.farAttempts(), f.discarded()...)) {
+		routes, known := f.Routes()
+		if !known {
+			return nil
+		}
 		a := group[0]
 		to := a.addr
 		if !to.IsValid() { // then only a missing default route can be told

@@ -18,13 +18,13 @@ func loginRules() []Rule {
 	}
 }
 
-// loginLines is what was just logged, and what sshd has logged in the last hours.
+// loginLines is what was just logged. If sshd was asked about, or others may have crowded its lines out, it adds those of the last hours.
 func (f *Facts) loginLines() []Line {
 	lines := slices.Clone(f.recentLines())
-	// Listing the units is paid for already, and sshd is either name.
+	const crowded = 500
 	units, _ := f.UnitList()
 	for _, u := range units {
-		if u.Name == "ssh.service" || u.Name == "sshd.service" {
+		if (u.Name == "ssh.service" || u.Name == "sshd.service") && (len(lines) > crowded || f.Port == 22 || f.Focus.Unit == u.Name) {
 			lines = append(lines, f.excerpt(Excerpt{Unit: u.Name, Limit: 200}, 6*time.Hour)...)
 		}
 	}

@@ -68,20 +68,25 @@ func linkErrors(f *Facts) (found []Finding) {
 
 func conntrackFull(f *Facts) []Finding {
 	const nearly = 90 // percent
-	counters, _ := f.NetCounters()
-	c := counters.Conntrack
-	if c == nil || c.Max <= 0 {
+	setting := func(name string) int64 {
+		data, _ := f.File("/proc/sys/net/netfilter/nf_conntrack_" + name)
+		n, _ := linux.ParseNumber(data)
+		return n
+	}
+	used, most := setting("count"), setting("max")
+	drops := f.kernelSaid(recently, func(text string) bool { return strings.Contains(text, "table full, dropping packet") })
+	if most <= 0 || len(drops) == 0 && used*100 < most*nearly {
 		return nil
 	}
 	n := &Finding{Severity: Warning, Culprit: "net.netfilter.nf_conntrack_max", about: "conntrack"}
-	n.Title = fmt.Sprintf("the conntrack table is nearly full: %d of %d entries", c.Count, c.Max)
-	drops := f.kernelSaid(recently, func(text string) bool { return strings.Contains(text, "table full, dropping packet") })
-	if len(drops) > 0 || c.Count >= c.Max {
-		n.Severity, n.Title = Critical, fmt.Sprintf("the conntrack table overflows, and new connections are dropped: %d of %d entries", c.Count, c.Max)
-	} else if c.Count*100 < c.Max*nearly {
-		return nil
+	n.Title = fmt.Sprintf("the conntrack table is nearly full: %d of %d entries", used, most)
+	if len(drops) > 0 || used >= most {
+		n.Severity, n.Title = Critical, fmt.Sprintf("the conntrack table overflows, and new connections are dropped: %d of %d entries", used, most)
 	}
-	n.note("limit", "%s is %d; %d packets dropped and %d entries evicted since boot", n.Culprit, c.Max, c.Dropped, c.Evicted).quote(last(drops, 1)...)
+	n.note("limit", "%s is %d", n.Culprit, most).quote(last(drops, 1)...)
+	if counters, _ := f.NetCounters(); counters.Conntrack != nil {
+		n.note("totals", "%d packets dropped and %d entries evicted since boot", counters.Conntrack.Dropped, counters.Conntrack.Evicted)
+	}
 	n.Remedy = "raise " + n.Culprit + ", or find what opens so many connections"
 	return []Finding{*n.call("network_info", "section", "counters")}
 }

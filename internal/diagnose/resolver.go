@@ -26,15 +26,22 @@ type flaw struct {
 }
 
 func resolverBroken(f *Facts) []Finding {
-	r, known := f.Resolver()
-	if !known {
-		return nil
-	}
 	var failures []*attempt
 	for _, t := range f.troubles() {
 		if lines := t.lately(errLookup); len(lines) > 0 {
 			failures = append(failures, &attempt{by: t, line: lines[0], count: len(lines), destination: destination{name: f.unresolved(t, lines[0])}})
 		}
+	}
+	// With no complaint, only servers on this host can be shown to be dead.
+	conf, _ := f.File(resolvConf)
+	if len(failures) == 0 {
+		if _, dead := f.deadServers(linux.ParseResolvConf(conf).Servers, false); !dead {
+			return nil
+		}
+	}
+	r, known := f.Resolver()
+	if !known {
+		return nil
 	}
 	cause, flawed := f.resolverFlaw(r, failures)
 	if !flawed {
@@ -108,16 +115,16 @@ func (f *Facts) resolverFlaw(r linux.Resolver, failures []*attempt) (flaw, bool)
 		text := fmt.Sprintf("%s has mode %04o, so services that do not run as root cannot read it", resolvConf, info.Mode.Perm())
 		return flaw{file: resolvConf, text: text, remedy: "give it mode 0644"}, true
 	}
-	return f.deadServers(r, len(failures) > 0)
+	return f.deadServers(r.Servers, len(failures) > 0)
 }
 
 // deadServers finds that none of the servers which the C library asks can answer.
-func (f *Facts) deadServers(r linux.Resolver, complaints bool) (found flaw, _ bool) {
+func (f *Facts) deadServers(servers []netip.Addr, complaints bool) (found flaw, _ bool) {
 	const asked = 3
 	dockers := netip.AddrFrom4([4]byte{127, 0, 0, 11}) // reached by address translation
 	var reasons []string
 	found = flaw{file: resolvConf, remedy: "start the resolver, or name one that works in " + resolvConf, sure: true}
-	for _, server := range r.Servers[:min(len(r.Servers), asked)] {
+	for _, server := range servers[:min(len(servers), asked)] {
 		if f.isHere(destination{addr: server}) {
 			if _, known := f.Sockets(); !known || server == dockers || slices.ContainsFunc(f.listeners(), func(s linux.Socket) bool {
 				return s.Local.Port() == 53 && (s.Local.Addr() == server || s.Local.Addr().IsUnspecified())
@@ -138,7 +145,7 @@ func (f *Facts) deadServers(r linux.Resolver, complaints bool) (found flaw, _ bo
 		found.remedy = "name a server that this host can reach in " + resolvConf + ", or restore the route to it"
 	}
 	found.text = resolvConf + " names no server that can answer: " + strings.Join(reasons, "; ")
-	return found, true
+	return found, len(reasons) > 0
 }
 
 // unanswered tells a server that is silent from one that does not know the name.

@@ -137,10 +137,10 @@ func staleCode(f *Facts) []Finding {
 
 // booted is when the host started, which in a container is when its first process did.
 func (f *Facts) booted() (time.Time, bool) {
-	if p := f.running(1); p != nil && !p.Started.IsZero() {
-		return p.Started, true
-	}
-	return time.Time{}, false
+	stat, _ := f.File("/proc/1/stat")
+	first, seen := linux.ParseProcessStat(stat)
+	v, known := f.Vitals()
+	return f.Now.Add(min(time.Duration(first.StartTick)*linux.Tick-v.Uptime, 0)), seen && known
 }
 
 func rebootDue(f *Facts) []Finding {
@@ -180,10 +180,8 @@ func rebootDue(f *Facts) []Finding {
 }
 
 func unexpectedBoot(f *Facts) []Finding {
-	// Waiting to learn the time of the boot would delay every healthy host by a round trip.
-	manager, _ := f.LastBoot("_PID=1")
 	boot, known := f.booted()
-	if !known || len(manager) == 0 || f.Now.Sub(boot) > 24*time.Hour && !f.during(boot) {
+	if !known || f.Now.Sub(boot) > 24*time.Hour && !f.during(boot) {
 		return nil
 	}
 	orderly := func(l Line) bool {
@@ -191,7 +189,7 @@ func unexpectedBoot(f *Facts) []Finding {
 		return containsAny(text, "shutting down.", "journal stopped", "system is rebooting", "system is powering") ||
 			l.fromManager() && containsAny(text, "shutdown", "reboot.target", "poweroff.target", "stopped target basic", "stopped target sysinit")
 	}
-	if slices.ContainsFunc(manager, orderly) {
+	if manager, _ := f.LastBoot("_PID=1"); len(manager) == 0 || slices.ContainsFunc(manager, orderly) {
 		return nil
 	}
 	lines, _ := f.LastBoot("")
