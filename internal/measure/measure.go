@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -88,4 +89,24 @@ func Count(n int, one, many string) string {
 		return "1 " + one
 	}
 	return strconv.Itoa(n) + " " + many
+}
+
+// The units of a recorded series that have a form of their own.
+const (
+	PercentUnit = "%"
+	ByteUnit    = "bytes"
+	RateUnit    = "bytes/s"
+)
+
+// Quantity words a value of a series in its unit.
+func Quantity(value float64, unit string) string {
+	switch unit {
+	case PercentUnit:
+		return Percent(value).String()
+	case ByteUnit:
+		return Bytes(value).String()
+	case RateUnit:
+		return Rate(value).String()
+	}
+	return strings.TrimSpace(strconv.FormatFloat(value, 'f', -1, 64) + " " + unit)
 }

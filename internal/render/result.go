@@ -101,36 +101,43 @@ func (p *printer) note(label, text string) {
 
 func (p *printer) argument(name, value string) string {
 	if p.style.Person {
-		return shellWord("--"+Dashed(name)) + " " + shellWord(value)
+		return flag(name, value)
 	}
 	return name + "=" + value
 }
+
+func flag(name, value string) string { return shellWord("--"+Dashed(name)) + " " + shellWord(value) }
 
 // Dashed is the CLI's spelling of a tool or an argument.
 func Dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }
 
 // Next implements tool.Printer.
 func (p *printer) Next(call tool.Next) {
-	if !p.style.Person {
-		var args strings.Builder
-		encoder := json.NewEncoder(&args)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(call.Args) // strings always encode
-		p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
+	if p.style.Person {
+		p.Line("next", CommandLine(call))
 		return
 	}
+	var args strings.Builder
+	encoder := json.NewEncoder(&args)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(call.Args) // strings always encode
+	p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
+}
+
+// CommandLine words a call for a person to paste.
+func CommandLine(call tool.Next) string {
 	words := []string{"auscult", shellWord(Dashed(call.Tool))} // behind a gate, the host chose this too
 	if name := call.Args[tool.HostArg]; name != "" && name != "local" {
-		words = append(words, p.argument(tool.HostArg, name))
+		words = append(words, flag(tool.HostArg, name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(call.Args)) {
 		if value := call.Args[name]; value == "true" {
 			words = append(words, shellWord("--"+Dashed(name))+"=true")
 		} else if name != tool.HostArg {
-			words = append(words, p.argument(name, value))
+			words = append(words, flag(name, value))
 		}
 	}
-	p.Line("next", strings.Join(words, " "))
+	return strings.Join(words, " ")
 }
 
 // shellWord quotes host text, since a person will paste the line into a shell.

@@ -162,23 +162,16 @@ func byPeak(names []string, m linux.Metrics) {
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(peaks[b], peaks[a]), strings.Compare(a, b)) })
 }
 
-// The units that are worded in a way of their own.
-const (
-	percentUnit = "%"
-	byteUnit    = "bytes"
-	rateUnit    = "bytes/s"
-)
-
 func usualUnit(series string) string {
 	switch series {
 	case linux.LoadSeries:
 		return ""
 	case linux.CPUSeries, linux.IOWaitSeries, linux.StealSeries, linux.MemorySeries:
-		return percentUnit
+		return measure.PercentUnit
 	case linux.SwapSeries:
-		return byteUnit
+		return measure.ByteUnit
 	}
-	return rateUnit
+	return measure.RateUnit
 }
 
 // newPastMetrics reduces the named series, none of them empty, to the same few steps.

@@ -3,7 +3,6 @@ package tools
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,7 +33,7 @@ func (m *pastMetrics) Lay(p tool.Printer) {
 			p.Line(s.Name, "0 throughout")
 			continue
 		}
-		p.Line(shorten(s.Name, 60), fmt.Sprintf("%s  usually %s, peak %s at %s", s.chart(p), quantity(s.Usual, s.Unit), quantity(s.Peak, s.Unit), s.PeakAt.Format(layout)))
+		p.Line(shorten(s.Name, 60), fmt.Sprintf("%s  usually %s, peak %s at %s", s.chart(p), measure.Quantity(s.Usual, s.Unit), measure.Quantity(s.Peak, s.Unit), s.PeakAt.Format(layout)))
 	}
 	for _, peak := range m.Peaks {
 		peak.lay(p, layout)
@@ -51,7 +50,7 @@ func (m *pastMetrics) Lay(p tool.Printer) {
 // chart gives sizes in the one unit that suits the peak.
 func (s pastSeries) chart(p tool.Printer) string {
 	scale, unit := 1.0, s.Unit
-	if per, isSize := strings.CutPrefix(s.Unit, byteUnit); isSize {
+	if per, isSize := strings.CutPrefix(s.Unit, measure.ByteUnit); isSize {
 		for _, prefix := range []string{"KiB", "MiB", "GiB"} {
 			if s.Peak >= 10*1024*scale {
 				scale, unit = 1024*scale, prefix+per
@@ -68,7 +67,7 @@ func (s pastSeries) chart(p tool.Printer) string {
 }
 
 func (peak pastPeak) lay(p tool.Printer, layout string) {
-	title := fmt.Sprintf("%s %s at %s", peak.Series, quantity(peak.Value, usualUnit(peak.Series)), peak.Time.Format(layout))
+	title := fmt.Sprintf("%s %s at %s", peak.Series, measure.Quantity(peak.Value, usualUnit(peak.Series)), peak.Time.Format(layout))
 	if peak.To.After(peak.From) {
 		title += fmt.Sprintf(", high for %s from %s", measure.Span(peak.To.Sub(peak.From).Round(time.Second)), peak.From.Format(layout))
 	}
@@ -77,26 +76,14 @@ func (peak pastPeak) lay(p tool.Printer, layout string) {
 	for _, v := range peak.Beside {
 		unit := usualUnit(v.Series)
 		// Twice nothing is still nothing.
-		noise := map[string]float64{"": 1, percentUnit: 5, byteUnit: 64 << 20, rateUnit: 1 << 20}[unit]
+		noise := map[string]float64{"": 1, measure.PercentUnit: 5, measure.ByteUnit: 64 << 20, measure.RateUnit: 1 << 20}[unit]
 		if v.Value >= 1.5*v.Usual && v.Value-v.Usual >= noise {
-			raised = append(raised, fmt.Sprintf("%s %s (usually %s)", v.Series, quantity(v.Value, unit), quantity(v.Usual, unit)))
+			raised = append(raised, fmt.Sprintf("%s %s (usually %s)", v.Series, measure.Quantity(v.Value, unit), measure.Quantity(v.Usual, unit)))
 		} else if v.Value > 0 {
-			usual = append(usual, v.Series+" "+quantity(v.Value, unit))
+			usual = append(usual, v.Series+" "+measure.Quantity(v.Value, unit))
 		}
 	}
 	lineIf(p, "also high", strings.Join(raised, ", "))
 	lineIf(p, "otherwise", strings.Join(usual, ", "))
 	p.Fields(&peak.Programs)
-}
-
-func quantity(value float64, unit string) string {
-	switch unit {
-	case percentUnit:
-		return measure.Percent(value).String()
-	case byteUnit:
-		return measure.Bytes(value).String()
-	case rateUnit:
-		return measure.Rate(value).String()
-	}
-	return phrase(" ", strconv.FormatFloat(value, 'f', -1, 64), unit)
 }

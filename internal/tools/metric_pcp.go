@@ -11,6 +11,7 @@ import (
 	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -63,7 +64,7 @@ func showPCPMetric(ctx context.Context, h host.Host, archives collect.Archives, 
 }
 
 func pcpUnit(m linux.PCPMetric) string {
-	unit := map[string]string{"none": "", "byte": byteUnit}
+	unit := map[string]string{"none": "", "byte": measure.ByteUnit}
 	name, known := unit[m.Units]
 	if !known {
 		name = m.Units

@@ -1,0 +1,144 @@
+// Package report writes one host's state as a single file for a ticket. It holds only what tools
+// answered, so it is redacted as they are, and host text in it stays text.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/linux"
+	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/render"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// Report is the answers of one host.
+type Report struct {
+	Host, Version                                          string
+	Made                                                   time.Time
+	Diagnosis, System, Disks, Processes, History, Timeline tool.Result
+}
+
+// page is a format. Its methods take host text, except for headings.
+type page interface {
+	heading(text string)
+	paragraph(text string)
+	// block is preformatted text.
+	block(text string)
+	finding(f diagnose.Finding, lines [][2]string)
+	table(header []string, rows [][]string)
+	meters(disks []disk)
+	charts(h history, asText string)
+}
+
+// The parts of the tools' JSON that are drawn.
+type (
+	disk struct {
+		Mount string           `json:"mount"`
+		Size  *measure.Bytes   `json:"size"`
+		Full  *measure.Percent `json:"full"`
+	}
+	history struct {
+		Start  time.Time       `json:"start"`
+		Step   measure.Seconds `json:"step"`
+		Series []series        `json:"series"`
+	}
+	series struct {
+		Name   string     `json:"name"`
+		Unit   string     `json:"unit"`
+		Usual  float64    `json:"usual"`
+		Peak   float64    `json:"peak"`
+		PeakAt time.Time  `json:"peak_at"`
+		Values []*float64 `json:"values"`
+	}
+)
+
+// view reads a result's data in the shape that its JSON promises. Without data it is empty.
+func view[T any](r tool.Result) (v T) {
+	if data, err := json.Marshal(r.Data); err == nil {
+		_ = json.Unmarshal(data, &v) // the section's own text then still shows
+	}
+	return v
+}
+
+// text is a result as the CLI shows it, less its gaps, which the report gathers in one place.
+func text(r tool.Result) string {
+	r.Gaps = nil
+	return render.Result(r, render.Style{Person: true})
+}
+
+func (r Report) write(p page) {
+	headline, _, _ := strings.Cut(text(r.Diagnosis), "\n")
+	p.paragraph(headline)
+	if findings := view[struct{ Findings []diagnose.Finding }](r.Diagnosis).Findings; len(findings) > 0 {
+		p.heading("Findings")
+		for _, f := range findings {
+			p.finding(f, findingLines(f))
+		}
+	}
+	if gaps := r.gaps(); len(gaps) > 0 {
+		p.heading("Not seen")
+		p.table([]string{"What", "Why"}, gaps)
+	}
+	p.heading("Key figures")
+	p.block(text(r.System))
+	p.meters(view[tool.Table[disk]](r.Disks).Rows)
+	p.block(text(r.Disks))
+	p.block(text(r.Processes))
+	p.heading("History")
+	p.charts(view[history](r.History), text(r.History))
+	p.heading("Timeline")
+	headline, _, _ = strings.Cut(text(r.Timeline), "\n")
+	p.paragraph(headline)
+	var rows [][]string
+	for _, e := range view[tool.Table[linux.Event]](r.Timeline).Rows {
+		if e.Count > 1 {
+			e.Text = fmt.Sprintf("%d× %s", e.Count, e.Text)
+		}
+		if e.Own {
+			e.Source += "; Auscult's own"
+		}
+		rows = append(rows, []string{e.Time.Format(time.DateTime), string(e.Kind), e.Text, e.Source})
+	}
+	if len(rows) > 0 {
+		p.table([]string{"Time", "Kind", "Event", "Source"}, rows)
+	}
+}
+
+func findingLines(f diagnose.Finding) (lines [][2]string) {
+	for _, e := range f.Evidence {
+		if e.Source != "" {
+			e.Text += " (" + e.Source + ")"
+		}
+		lines = append(lines, [2]string{e.Label, e.Text})
+	}
+	for _, effect := range f.Effects {
+		lines = append(lines, [2]string{"so", effect})
+	}
+	if f.Remedy != "" {
+		lines = append(lines, [2]string{"remedy", f.Remedy})
+	}
+	for _, next := range f.Next {
+		lines = append(lines, [2]string{"next", render.CommandLine(next)})
+	}
+	return lines
+}
+
+func (r Report) gaps() (rows [][]string) {
+	seen := map[tool.Gap]bool{}
+	for _, result := range []tool.Result{r.Diagnosis, r.System, r.Disks, r.Processes, r.History, r.Timeline} {
+		for _, gap := range result.Gaps {
+			if !seen[gap] {
+				seen[gap], rows = true, append(rows, []string{gap.What, gap.Why})
+			}
+		}
+	}
+	return rows
+}
+
+func (r Report) credit() string {
+	return "Made by Auscult " + r.Version + " at " + measure.Clock(r.Made) + ". Secrets that it recognised are redacted; read it before you share it."
+}
