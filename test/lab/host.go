@@ -56,7 +56,7 @@ type Host struct {
 	Scratch string
 
 	slot   *slot
-	gating sync.Mutex
+	gating *sync.Mutex
 }
 
 // Boot starts a host without Auscult, building its image first if need be. Tests call Up instead.
@@ -69,7 +69,7 @@ func Boot(image Image) (*Host, error) {
 	h := &Host{
 		Name: slot.name(), Addr: fmt.Sprintf("10.203.%d.2", slot.number), slot: slot,
 		SSHConfig: state + "/ssh_config", Key: state + "/id_ed25519", KnownHosts: state + "/known_hosts",
-		Scratch: state + "/scratch",
+		Scratch: state + "/scratch", gating: new(sync.Mutex),
 	}
 	up := testhost("up", h.Name, strconv.Itoa(slot.number))
 	up.Env = append(os.Environ(), "TESTHOST_IMAGE="+string(image))
