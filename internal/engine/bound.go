@@ -21,15 +21,17 @@ const (
 // budget bounds the text of one host's result.
 type budget struct{ bytes, lines int }
 
+// budgetFor gives each host's own result what it would get alone, until together they would pass maxEnvelope.
+// The merged text of all of them gets the budget of one.
 func (s *state) budgetFor(large bool, hosts int) budget {
+	const maxEnvelope, useful = 4 << 20, 2 << 10
 	limits := s.policy.Limits
-	most := limits.AnswerKiB << 10
+	b := budget{min(defaultBytes, limits.AnswerKiB<<10), defaultLines}
 	if large {
-		return budget{most / hosts, limits.Rows + defaultLines}
+		b = budget{limits.AnswerKiB << 10, limits.Rows + defaultLines}
 	}
-	// Several hosts share the answer, which grows toward the larger limit before any gets too little to be of use.
-	const useful = 2 << 10
-	return budget{min(max(defaultBytes/hosts, useful), most/hosts), defaultLines}
+	b.bytes = min(b.bytes, max(maxEnvelope/hosts, useful))
+	return b
 }
 
 func (b budget) holds(text string) bool {
@@ -75,7 +77,7 @@ func (b budget) fit(r *tool.Result, style render.Style) string {
 // giveUp keeps the bound when even a result without lists is too large.
 func (b budget) giveUp(r *tool.Result, style render.Style) string {
 	if r.Status.Answered() {
-		r.Status, r.Error = status.Failed, "the answer does not fit its size limit; ask fewer hosts at once"
+		r.Status, r.Error = status.Failed, "the answer does not fit its size limit; ask about one part"
 	}
 	r.Data, r.Page, r.Gaps, r.Error = nil, nil, nil, render.Clip(r.Error, max(b.bytes-128, 64))
 	return render.Result(*r, style)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/auscult/auscult/internal/policy"
@@ -35,21 +33,21 @@ type Request struct {
 	Style     render.Style
 	// Scope, on a gate, is the client's side of the call.
 	Scope *wire.Scope
-	// Progress, if set, hears of a call that takes a while. Calls to it may overlap.
-	Progress func(message string)
+	// Progress, if set, hears of a call that takes a while. Calls to it never overlap.
+	Progress func(Progress)
 }
 
 // Reply is the answer, redacted and bounded.
 type Reply struct {
 	tool.Answer
-	// Texts holds each result as text.
-	Texts []string
 	// Invalid is set when the request itself was wrong.
 	Invalid bool
+
+	text string
 }
 
-// Text is the whole answer as text.
-func (r Reply) Text() string { return strings.Join(r.Texts, "\n") }
+// Text is the whole answer as text, in which the results of several hosts are merged.
+func (r Reply) Text() string { return r.text }
 
 // job is a call on its way through the pipeline.
 type job struct {
@@ -63,6 +61,9 @@ type job struct {
 	budget  budget
 	notes   []string
 	refused bool
+	// fleet merges the results of a fan-out, and asked is the limit before that widened it.
+	fleet *render.Fleet
+	asked int
 }
 
 func (e *Engine) newJob(req Request) *job {
@@ -169,7 +170,7 @@ func (e *Engine) refuse(ctx context.Context, j *job, why error) Reply {
 	return reply
 }
 
-// runAll runs the call on its hosts, each of which fails alone.
+// runAll runs the call on its hosts.
 func (e *Engine) runAll(ctx context.Context, j *job) []outcome {
 	if len(j.targets) == 0 {
 		return []outcome{e.runService(ctx, j)}
@@ -177,23 +178,7 @@ func (e *Engine) runAll(ctx context.Context, j *job) []outcome {
 	if len(j.targets) == 1 {
 		return []outcome{e.runOn(ctx, j, j.targets[0], nil)}
 	}
-	outcomes := make([]outcome, len(j.targets))
-	slots := make(chan struct{}, j.policy.Limits.HostsAtOnce)
-	var wg sync.WaitGroup
-	for i, target := range j.targets {
-		slots <- struct{}{}
-		wg.Go(func() {
-			// A host that does not answer gives up its place, so that dead ones do not starve the rest.
-			yield := sync.OnceFunc(func() { <-slots })
-			outcomes[i] = e.runOn(ctx, j, target, yield)
-			yield()
-			if j.Progress != nil {
-				j.Progress(target.Name + ": " + string(outcomes[i].result.Status))
-			}
-		})
-	}
-	wg.Wait()
-	return outcomes
+	return e.fanOut(ctx, j)
 }
 
 // conclude records the outcomes. An answer that cannot be recorded is not given.
@@ -211,13 +196,13 @@ func (e *Engine) unrecorded(j *job, consequence string, err error) Reply {
 }
 
 func (e *Engine) reply(j *job, outcomes []outcome) Reply {
-	reply := Reply{Answer: tool.Answer{Tool: render.Clip(Clean(j.Tool), 64)}}
+	reply := Reply{Answer: tool.Answer{Tool: render.Clip(Clean(j.Tool), 64)}, text: j.text(outcomes)}
 	known := "(unknown)" // a caller's own words must not grow the statistics
 	if j.call.Tool != nil {
 		known = j.call.Tool.Name
 	}
 	for _, o := range outcomes {
-		reply.Results, reply.Texts = append(reply.Results, o.result), append(reply.Texts, o.text)
+		reply.Results = append(reply.Results, o.result)
 		e.stats.add(known, o.result.Status, time.Since(j.start))
 		e.options.Log.Debug("call", "tool", reply.Tool, "host", o.result.Host, "status", o.result.Status, "took", o.took, "error", o.result.Error)
 	}

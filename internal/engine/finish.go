@@ -41,7 +41,7 @@ func (e *Engine) finish(j *job, o *outcome) {
 		r.Status = status.Partial
 	}
 	cleaner{zone: cmp.Or(o.trail.Self.Zone, time.Local)}.clean(reflect.ValueOf(&r))
-	o.text = j.budget.fit(&r, j.Style)
+	o.text = j.bound(o, &r)
 	r.Redactions = strings.Count(o.text, redact.Mark)
 	o.result = r
 }

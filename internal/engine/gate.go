@@ -58,6 +58,10 @@ func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire
 		// The gate stops first, so that its answer has time to travel.
 		Timeout: left - min(left/10, time.Second), Bytes: j.budget.bytes, Lines: j.budget.lines, Person: j.Style.Person,
 	}}
+	if j.fleet != nil {
+		large := j.budgetFor(true, 1)
+		req.Scope.Fleet, req.Scope.Bytes, req.Scope.Lines = true, large.bytes, large.lines
+	}
 	for _, f := range j.Args {
 		if f.Name != tool.HostArg {
 			req.Args = append(req.Args, wire.Arg{Name: f.Name, Value: []byte(f.Value)})
@@ -115,6 +119,10 @@ func (j *job) narrow(scope *wire.Scope) error {
 	t.Settings.Thresholds = config.Overlay(t.Settings.Thresholds, settings.Thresholds)
 	t.Settings.Silence = slices.Concat(t.Settings.Silence, settings.Silence)
 	j.targets, j.timeout = []*policy.Target{&t}, min(j.timeout, scope.Timeout)
+	if scope.Fleet { // no more than a caller gets by giving a limit
+		j.call.Widen(j.policy.Limits.Rows)
+		j.budget = j.budgetFor(true, 1)
+	}
 	j.budget = budget{min(j.budget.bytes, scope.Bytes), min(j.budget.lines, scope.Lines)}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
@@ -27,6 +28,7 @@ type outcome struct {
 
 	result tool.Result
 	text   string
+	sheet  *render.Sheet
 }
 
 func (e *Engine) runService(ctx context.Context, j *job) outcome {
@@ -105,7 +107,7 @@ func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Dat
 		done <- err
 	}()
 	var ticks, giveUp <-chan time.Time
-	if j.Progress != nil {
+	if j.Progress != nil && j.fleet == nil {
 		ticks = time.Tick(time.Second)
 	}
 	for ended := ctx.Done(); ; {
@@ -113,7 +115,7 @@ func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Dat
 		case err := <-done:
 			return data, err
 		case <-ticks:
-			j.Progress(Clean(h.Name() + ": " + cmp.Or(h.Trail().Latest, "connecting")))
+			j.Progress(Progress{Message: Clean(h.Name() + ": " + cmp.Or(h.Trail().Latest, "connecting"))})
 		case <-ended:
 			ended, giveUp = nil, time.After(margin)
 		case <-giveUp:

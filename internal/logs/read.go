@@ -12,8 +12,8 @@ import (
 
 // Line is one redacted line of a file. Its number counts from 1 or, if negative, back from the last line, -1.
 type Line struct {
-	Number int    `json:"line"`
-	Text   string `json:"text"`
+	Number int    `json:"line" fleet:"varies"`
+	Text   string `json:"text" fleet:"line"`
 	// Cut says that only the line's start is given.
 	Cut bool `json:"cut,omitempty"`
 }

@@ -30,6 +30,8 @@ type Spec struct {
 	Toolset string
 	// Rows is the default of the tool's limit.
 	Rows int
+	// FleetRows, if set, is how many rows of each host are merged in a call on several.
+	FleetRows int
 	// Examples are flags for the CLI's help, each with an optional "# comment".
 	Examples []string
 }

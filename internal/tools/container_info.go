@@ -32,7 +32,7 @@ type containerView struct {
 	// Ending words the exit, and Error is the engine's own reason for it.
 	Ending        string                   `json:"ending,omitempty"`
 	Error         string                   `json:"error,omitempty"`
-	PID           int                      `json:"pid,omitempty"`
+	PID           int                      `json:"pid,omitempty" fleet:"-"`
 	Created       time.Time                `json:"created,omitzero"`
 	Started       time.Time                `json:"started,omitzero"`
 	Finished      time.Time                `json:"finished,omitzero"`

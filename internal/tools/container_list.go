@@ -14,11 +14,12 @@ import (
 )
 
 var containerList = tool.Define(tool.Spec{
-	Name:     "container_list",
-	Summary:  "List Docker and Podman containers, troubled first.",
-	Risk:     tool.State,
-	Rows:     40,
-	Examples: []string{"--state troubled  # unhealthy, restarting or ended badly", "--match postgres"},
+	Name:      "container_list",
+	Summary:   "List Docker and Podman containers, troubled first.",
+	Risk:      tool.State,
+	Rows:      40,
+	FleetRows: 1000,
+	Examples:  []string{"--state troubled  # unhealthy, restarting or ended badly", "--match postgres"},
 }, listContainers)
 
 type containerListQuery struct {
@@ -29,21 +30,21 @@ type containerListQuery struct {
 
 type containerTable struct {
 	tool.Table[containerRow]
-	States  []stateCount `json:"states"`
+	States  []stateCount `json:"states" fleet:"-"`
 	Engines []string     `json:"engines"`
 }
 
 type containerRow struct {
-	Name     string `json:"name"`
+	Name     string `json:"name" fleet:"key"`
 	State    string `json:"state"`
 	Health   string `json:"health,omitempty"`
 	ExitCode *int   `json:"exit,omitempty"`
 	OOM      bool   `json:"oom,omitempty"`
-	Restarts int    `json:"restarts,omitempty"`
+	Restarts int    `json:"restarts,omitempty" fleet:"varies"`
 	// For is how long it has been up, or down.
 	For    measure.Seconds       `json:"for,omitempty"`
 	Image  string                `json:"image"`
-	ID     string                `json:"id"`
+	ID     string                `json:"id" fleet:"-"`
 	Engine string                `json:"engine,omitempty"`
 	Ports  []linux.PublishedPort `json:"ports,omitempty"`
 }

@@ -98,20 +98,10 @@ func (d *Diagnosis) Reaches(severity string) bool {
 // Lay implements tool.Layout.
 func (d *Diagnosis) Lay(p tool.Printer) {
 	p.Headline(d.headline())
-	tones := map[diagnose.Severity]tool.Tone{diagnose.Critical: tool.Alarm, diagnose.Warning: tool.Caution}
 	for _, n := range d.Findings {
-		p.Section(tones[n.Severity], string(n.Severity), n.Title, n.ID)
-		for _, e := range n.Evidence {
-			if e.Source != "" {
-				e.Text += " (" + e.Source + ")"
-			}
-			p.Line(e.Label, e.Text)
-		}
-		for _, effect := range n.Effects {
-			p.Line("so", effect)
-		}
-		if n.Remedy != "" {
-			p.Line("remedy", n.Remedy)
+		p.Section(severityTone(n.Severity), string(n.Severity), n.Title, n.ID)
+		for _, line := range findingLines(n) {
+			p.Line(line[0], line[1])
 		}
 		for _, next := range n.Next {
 			p.Next(next)
@@ -120,6 +110,26 @@ func (d *Diagnosis) Lay(p tool.Printer) {
 	if len(d.Skipped) > 0 {
 		p.Section(tool.Plain, "not run", strings.Join(d.Skipped, " "), "")
 	}
+}
+
+func severityTone(s diagnose.Severity) tool.Tone {
+	return map[diagnose.Severity]tool.Tone{diagnose.Critical: tool.Alarm, diagnose.Warning: tool.Caution}[s]
+}
+
+func findingLines(n diagnose.Finding) (lines [][2]string) {
+	for _, e := range n.Evidence {
+		if e.Source != "" {
+			e.Text += " (" + e.Source + ")"
+		}
+		lines = append(lines, [2]string{e.Label, e.Text})
+	}
+	for _, effect := range n.Effects {
+		lines = append(lines, [2]string{"so", effect})
+	}
+	if n.Remedy != "" {
+		lines = append(lines, [2]string{"remedy", n.Remedy})
+	}
+	return lines
 }
 
 func (d *Diagnosis) headline() string {

@@ -28,7 +28,7 @@ type contentsView struct {
 
 type directoryRow struct {
 	Used    measure.Bytes `json:"used"`
-	Entries int           `json:"entries"`
+	Entries int           `json:"entries" fleet:"varies"`
 	Path    string        `json:"path"`
 }
 
@@ -46,10 +46,10 @@ type deletedView struct {
 
 type deletedRow struct {
 	Used    measure.Bytes `json:"used"`
-	PID     int           `json:"pid"`
+	PID     int           `json:"pid" fleet:"-"`
 	Process string        `json:"process"`
 	Unit    string        `json:"unit,omitempty"`
-	Holders int           `json:"holders"`
+	Holders int           `json:"holders" fleet:"varies"`
 	Path    string        `json:"path"`
 }
 

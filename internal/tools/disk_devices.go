@@ -25,7 +25,7 @@ type devicesView struct {
 }
 
 type blockRow struct {
-	Device string        `json:"device"`
+	Device string        `json:"device" fleet:"key"`
 	Kernel string        `json:"kernel,omitempty"`
 	On     []string      `json:"on,omitempty"`
 	Kind   string        `json:"kind"`
@@ -36,7 +36,7 @@ type blockRow struct {
 }
 
 type ioView struct {
-	Window measure.Seconds `json:"window"`
+	Window measure.Seconds `json:"window" fleet:"-"`
 	Total  int             `json:"total"`
 	Rows   []ioRow         `json:"rows"`
 }
@@ -46,7 +46,7 @@ type ioRow struct {
 	Busy   measure.Percent `json:"busy"`
 	Read   measure.Rate    `json:"read"`
 	Write  measure.Rate    `json:"write"`
-	IOPS   int             `json:"iops"`
+	IOPS   int             `json:"iops" fleet:"varies"`
 	// Wait is the mean time of a request, and Queue their mean number.
 	Wait  float64 `json:"wait_ms"`
 	Queue float64 `json:"queue"`

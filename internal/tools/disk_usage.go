@@ -17,11 +17,12 @@ import (
 )
 
 var diskUsage = tool.Define(tool.Spec{
-	Name:     "disk_usage",
-	Summary:  "Show space and inodes of file systems, fullest first, or what fills a directory.",
-	Risk:     tool.State,
-	Rows:     40,
-	Examples: []string{"", "--path /var  # what fills it", "--section deleted  # space that du cannot find", "--section devices", "--section io"},
+	Name:      "disk_usage",
+	Summary:   "Show space and inodes of file systems, fullest first, or what fills a directory.",
+	Risk:      tool.State,
+	Rows:      40,
+	FleetRows: 500,
+	Examples:  []string{"", "--path /var  # what fills it", "--section deleted  # space that du cannot find", "--section devices", "--section io"},
 }, showDisks)
 
 type diskQuery struct {
@@ -40,7 +41,7 @@ type diskView struct {
 
 // fileSystemRow has no figures for a mount that could not be measured, and none for inodes where they are not fixed.
 type fileSystemRow struct {
-	Mount      string           `json:"mount"`
+	Mount      string           `json:"mount" fleet:"key"`
 	Type       string           `json:"type"`
 	Size       *measure.Bytes   `json:"size"`
 	Used       *measure.Bytes   `json:"used"`

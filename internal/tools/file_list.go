@@ -19,11 +19,12 @@ import (
 )
 
 var fileList = tool.Define(tool.Spec{
-	Name:     "file_list",
-	Summary:  "List a directory's entries with mode, owner, size and time, and the owner and mode of each component of its path.",
-	Risk:     tool.State,
-	Rows:     50,
-	Examples: []string{"--path /etc/nginx", "--path /var/log --sort size --depth 3", "--path /etc --match '*.conf' --sort time", "--path /srv/app/data.db  # who can reach it"},
+	Name:      "file_list",
+	Summary:   "List a directory's entries with mode, owner, size and time, and the owner and mode of each component of its path.",
+	Risk:      tool.State,
+	Rows:      50,
+	FleetRows: 1000,
+	Examples:  []string{"--path /etc/nginx", "--path /var/log --sort size --depth 3", "--path /etc --match '*.conf' --sort time", "--path /srv/app/data.db  # who can reach it"},
 }, listFiles)
 
 type listingQuery struct {
@@ -60,7 +61,7 @@ type fileRow struct {
 	Group    string        `json:"group"`
 	Size     measure.Bytes `json:"size"`
 	Modified time.Time     `json:"modified"`
-	Name     string        `json:"name"`
+	Name     string        `json:"name" fleet:"key"`
 	Target   string        `json:"target,omitempty"`
 }
 

@@ -15,10 +15,11 @@ import (
 )
 
 var fileRead = tool.Define(tool.Spec{
-	Name:    "file_read",
-	Summary: "Read numbered lines of a text file, compressed or not.",
-	Risk:    tool.Content,
-	Rows:    180,
+	Name:      "file_read",
+	Summary:   "Read numbered lines of a text file, compressed or not.",
+	Risk:      tool.Content,
+	Rows:      180,
+	FleetRows: 1000,
 	Examples: []string{
 		"--path /etc/nginx/nginx.conf",
 		"--path /etc/ssh/sshd_config --from-line 80 --limit 20",
@@ -34,7 +35,7 @@ type fileQuery struct {
 
 type fileLines struct {
 	Path     string        `json:"path"`
-	Size     measure.Bytes `json:"size"`
+	Size     measure.Bytes `json:"size" fleet:"same"`
 	Modified time.Time     `json:"modified"`
 	// Stored names the compression or encoding that was undone.
 	Stored string `json:"stored,omitempty"`

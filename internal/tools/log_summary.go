@@ -19,11 +19,12 @@ import (
 )
 
 var logSummary = tool.Define(tool.Spec{
-	Name:    "log_summary",
-	Summary: "Fold a log into counted patterns, errors first.",
-	Details: "Reads the journal unless given a path or container. With since, marks what is new or surging.",
-	Risk:    tool.Content,
-	Rows:    25,
+	Name:      "log_summary",
+	Summary:   "Fold a log into counted patterns, errors first.",
+	Details:   "Reads the journal unless given a path or container. With since, marks what is new or surging.",
+	Risk:      tool.Content,
+	Rows:      25,
+	FleetRows: 200,
 	Examples: []string{
 		"--since 1h  # the whole journal, against the time before",
 		"--unit orders-api --level warning",
@@ -195,13 +196,8 @@ func (row logPattern) lay(p tool.Printer, layout string) {
 	} else if !row.First.IsZero() {
 		tags = append(tags, first)
 	}
-	level, tone := stamp.Named([]byte(row.Level)), tool.Plain
-	if level >= stamp.Error {
-		tone = tool.Alarm
-	} else if level == stamp.Warning {
-		tone = tool.Caution
-	}
-	p.Section(tone, level.String(), fmt.Sprintf("%d× %s", row.Count, row.Pattern), strings.Join(tags, ", "))
+	level := stamp.Named([]byte(row.Level))
+	p.Section(levelTone(level), level.String(), fmt.Sprintf("%d× %s", row.Count, row.Pattern), strings.Join(tags, ", "))
 	// An example that is the pattern, after a time and a level, would say nothing more.
 	if _, message, _ := strings.Cut(row.Pattern, ": "); strings.Contains(row.Pattern, pattern.Wildcard) ||
 		!strings.HasSuffix(row.Example, cmp.Or(message, row.Pattern)) {

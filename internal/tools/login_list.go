@@ -41,9 +41,9 @@ type loginLists struct {
 
 type loginGroup[R any] struct {
 	// Count is of sessions, logins or attempts, several of which may share a row.
-	Count int `json:"count"`
+	Count int `json:"count" fleet:"varies"`
 	List  []R `json:"list"`
-	More  int `json:"more_rows,omitempty"`
+	More  int `json:"more_rows,omitempty" fleet:"varies"`
 }
 
 func newLoginGroup[R any](count int, rows []R, limit tool.Limit) *loginGroup[R] {
@@ -56,7 +56,7 @@ type sessionRow struct {
 	From     string    `json:"from,omitempty"`
 	Terminal string    `json:"tty,omitempty"`
 	Via      string    `json:"via,omitempty"`
-	PID      int       `json:"pid"`
+	PID      int       `json:"pid" fleet:"-"`
 	Start    time.Time `json:"start"`
 	Note     string    `json:"note,omitempty"`
 }
@@ -70,13 +70,13 @@ type loginRow struct {
 	Start    time.Time       `json:"start"`
 	Lasted   measure.Seconds `json:"lasted,omitempty"`
 	// Earlier counts the logins before this one that the row stands for.
-	Earlier int    `json:"earlier,omitempty"`
+	Earlier int    `json:"earlier,omitempty" fleet:"varies"`
 	Note    string `json:"note,omitempty"`
 }
 
 type failureRow struct {
-	From     string    `json:"from"`
-	Attempts int       `json:"attempts"`
+	From     string    `json:"from" fleet:"key"`
+	Attempts int       `json:"attempts" fleet:"varies"`
 	First    time.Time `json:"first"`
 	Last     time.Time `json:"last"`
 	// ThenIn is an account that logged in from there after the first failure.

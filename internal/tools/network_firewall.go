@@ -28,12 +28,12 @@ type firewallRules struct {
 type ruleRow struct {
 	Backend string `json:"backend"`
 	// Chain is the family, the table and the chain's name.
-	Chain    string `json:"chain"`
+	Chain    string `json:"chain" fleet:"key"`
 	Hook     string `json:"hook,omitempty"`
 	Policy   string `json:"policy,omitempty"`
-	Position int    `json:"position"`
-	Packets  *int64 `json:"packets"`
-	Rule     string `json:"rule"`
+	Position int    `json:"position" fleet:"varies"`
+	Packets  *int64 `json:"packets" fleet:"varies"`
+	Rule     string `json:"rule" fleet:"line"`
 }
 
 type setRow struct {

@@ -14,10 +14,11 @@ import (
 )
 
 var networkInfo = tool.Define(tool.Spec{
-	Name:    "network_info",
-	Summary: "Show links, addresses, routes, DNS set-up and error counters; by section, also neighbours and firewall rules.",
-	Risk:    tool.State,
-	Rows:    40,
+	Name:      "network_info",
+	Summary:   "Show links, addresses, routes, DNS set-up and error counters; by section, also neighbours and firewall rules.",
+	Risk:      tool.State,
+	Rows:      40,
+	FleetRows: 500,
 	Examples: []string{
 		"--section routes --match 10.2.0.7  # the routes that lead to an address",
 		"--section firewall --match 5432  # the rules that name a port",
@@ -91,24 +92,24 @@ func abridged(list []string, most int) []string {
 }
 
 type linkRow struct {
-	Name      string        `json:"name"`
+	Name      string        `json:"name" fleet:"key"`
 	State     string        `json:"state"`
 	MTU       int           `json:"mtu"`
 	Master    string        `json:"master,omitempty"`
-	MAC       string        `json:"mac,omitempty"`
+	MAC       string        `json:"mac,omitempty" fleet:"-"`
 	Megabits  int64         `json:"mbps,omitempty"`
-	Changes   int64         `json:"carrier_changes,omitempty"`
+	Changes   int64         `json:"carrier_changes,omitempty" fleet:"varies"`
 	Received  measure.Bytes `json:"rx"`
 	Sent      measure.Bytes `json:"tx"`
-	RXErrors  int64         `json:"rx_errors,omitempty"`
-	TXErrors  int64         `json:"tx_errors,omitempty"`
-	RXDropped int64         `json:"rx_dropped,omitempty"`
-	TXDropped int64         `json:"tx_dropped,omitempty"`
+	RXErrors  int64         `json:"rx_errors,omitempty" fleet:"varies"`
+	TXErrors  int64         `json:"tx_errors,omitempty" fleet:"varies"`
+	RXDropped int64         `json:"rx_dropped,omitempty" fleet:"varies"`
+	TXDropped int64         `json:"tx_dropped,omitempty" fleet:"varies"`
 	Addresses []string      `json:"addresses,omitempty"`
 }
 
 type bondRow struct {
-	Name string   `json:"name"`
+	Name string   `json:"name" fleet:"key"`
 	Mode string   `json:"mode"`
 	Up   []string `json:"up"`
 	Down []string `json:"down,omitempty"`

@@ -15,12 +15,12 @@ import (
 )
 
 type routeRow struct {
-	To       string `json:"to"`
+	To       string `json:"to" fleet:"key"`
 	Via      string `json:"via,omitempty"`
 	Link     string `json:"link,omitempty"`
 	Source   string `json:"source,omitempty"`
 	Metric   int64  `json:"metric,omitempty"`
-	Table    string `json:"table,omitempty"`
+	Table    string `json:"table,omitempty" fleet:"key"`
 	Protocol string `json:"protocol,omitempty"`
 	// Flaw is why the route delivers nothing.
 	Flaw string `json:"flaw,omitempty"`

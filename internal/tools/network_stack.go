@@ -53,20 +53,20 @@ func (n *network) addDNS(ctx context.Context, h host.Host, q networkQuery) error
 
 // stackHealth is the counters that tell of trouble, since boot.
 type stackHealth struct {
-	Established   int64            `json:"tcp_established"`
+	Established   int64            `json:"tcp_established" fleet:"varies"`
 	Retransmitted measure.Percent  `json:"tcp_retransmitted"`
 	Tracked       *trackedFlows    `json:"conntrack,omitempty"`
 	Errors        map[string]int64 `json:"errors"`
 }
 
 type trackedFlows struct {
-	Count int64 `json:"count"`
+	Count int64 `json:"count" fleet:"varies"`
 	Max   int64 `json:"max"`
 }
 
 type counterRow struct {
 	Name  string `json:"name"`
-	Value int64  `json:"value"`
+	Value int64  `json:"value" fleet:"varies"`
 }
 
 // troubleCounters are those that stay at zero while nothing is lost.

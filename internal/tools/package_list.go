@@ -19,10 +19,11 @@ import (
 )
 
 var packageList = tool.Define(tool.Spec{
-	Name:    "package_list",
-	Summary: "List dpkg, rpm or apk packages, from cached metadata; broken ones and security updates first.",
-	Risk:    tool.State,
-	Rows:    30,
+	Name:      "package_list",
+	Summary:   "List dpkg, rpm or apk packages, from cached metadata; broken ones and security updates first.",
+	Risk:      tool.State,
+	Rows:      30,
+	FleetRows: 5000,
 	Examples: []string{
 		"--match openssl",
 		"--state upgradable",
@@ -49,9 +50,9 @@ func (q packageQuery) Check() error {
 }
 
 type packageTable struct {
-	State string `json:"state"`
+	State string `json:"state" fleet:"-"`
 	// Path is the file asked about, and Target where its links lead.
-	Path   string `json:"path,omitempty"`
+	Path   string `json:"path,omitempty" fleet:"-"`
 	Target string `json:"target,omitempty"`
 	// Interrupted means that dpkg has changes in its journal.
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -63,16 +64,16 @@ type packageTable struct {
 }
 
 type packageRow struct {
-	Name       string `json:"name"`
+	Name       string `json:"name" fleet:"key"`
 	Version    string `json:"installed,omitempty"`
 	Offered    string `json:"available,omitempty"`
 	Security   bool   `json:"security,omitempty"`
 	State      string `json:"state,omitempty"`
 	Held       bool   `json:"held,omitempty"`
-	Arch       string `json:"arch"`
+	Arch       string `json:"arch" fleet:"key"`
 	Repository string `json:"repository,omitempty"`
 	Owns       string `json:"owns,omitempty"`
-	Summary    string `json:"summary,omitempty"`
+	Summary    string `json:"summary,omitempty" fleet:"-"`
 }
 
 func listPackages(ctx context.Context, h host.Host, q packageQuery) (packageTable, error) {

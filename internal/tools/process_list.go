@@ -34,7 +34,7 @@ type processQuery struct {
 
 type processTable struct {
 	// Window and CPU are set when the sort took a sample.
-	Window measure.Seconds `json:"window,omitempty"`
+	Window measure.Seconds `json:"window,omitempty" fleet:"-"`
 	CPU    *cpuShares      `json:"cpu,omitempty"`
 	// States counts all the host's processes, whatever the filter.
 	States []stateCount `json:"states"`
@@ -43,24 +43,24 @@ type processTable struct {
 
 type stateCount struct {
 	State string `json:"state"`
-	Count int    `json:"count"`
+	Count int    `json:"count" fleet:"varies"`
 }
 
 type processRow struct {
-	PID       int              `json:"pid"`
-	User      string           `json:"user"`
-	State     string           `json:"state"`
+	PID       int              `json:"pid" fleet:"-"`
+	User      string           `json:"user" fleet:"key"`
+	State     string           `json:"state" fleet:"-"`
 	CPU       *measure.Percent `json:"cpu,omitempty"`
 	Memory    measure.Bytes    `json:"memory"`
 	Read      *measure.Rate    `json:"read,omitempty"`
 	Write     *measure.Rate    `json:"write,omitempty"`
-	FDs       *int             `json:"fds,omitempty"`
+	FDs       *int             `json:"fds,omitempty" fleet:"varies"`
 	FDLimit   *int64           `json:"fd_limit,omitempty"`
 	Age       *measure.Seconds `json:"age"`
 	Unit      string           `json:"unit,omitempty"`
 	Container string           `json:"container,omitempty"`
 	Name      string           `json:"name" text:"-"`
-	Command   string           `json:"command"`
+	Command   string           `json:"command" fleet:"key"`
 }
 
 func listProcesses(ctx context.Context, h host.Host, q processQuery) (t processTable, err error) {

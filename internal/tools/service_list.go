@@ -15,12 +15,13 @@ import (
 )
 
 var serviceList = tool.Define(tool.Spec{
-	Name:     "service_list",
-	Summary:  "List systemd units, failed first.",
-	Details:  "By default, failed units and active services and timers.",
-	Risk:     tool.State,
-	Rows:     60,
-	Examples: []string{"", "--state failed", "--type timer  # with the next and last runs", "--match postgres  # stopped and disabled ones too"},
+	Name:      "service_list",
+	Summary:   "List systemd units, failed first.",
+	Details:   "By default, failed units and active services and timers.",
+	Risk:      tool.State,
+	Rows:      60,
+	FleetRows: 1000,
+	Examples:  []string{"", "--state failed", "--type timer  # with the next and last runs", "--match postgres  # stopped and disabled ones too"},
 }, listServices)
 
 // managerArg picks the systemd that a question goes to.
@@ -38,12 +39,12 @@ type serviceQuery struct {
 
 type serviceTable struct {
 	// States counts the units that match, on every page.
-	States []stateCount `json:"states"`
+	States []stateCount `json:"states" fleet:"-"`
 	tool.Table[serviceRow]
 }
 
 type serviceRow struct {
-	Unit   string `json:"unit"`
+	Unit   string `json:"unit" fleet:"key"`
 	Load   string `json:"load" text:"-"`
 	Active string `json:"active" text:"-"`
 	Sub    string `json:"sub" text:"-"`
@@ -53,7 +54,7 @@ type serviceRow struct {
 	Since       time.Time `json:"since,omitzero"`
 	Next        time.Time `json:"next,omitzero"`
 	Last        time.Time `json:"last,omitzero"`
-	Description string    `json:"description"`
+	Description string    `json:"description" fleet:"-"`
 }
 
 func (a managerArg) manager(ctx context.Context, h host.Host) (host.Manager, linux.Account, error) {

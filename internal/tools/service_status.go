@@ -42,7 +42,7 @@ type unitView struct {
 	ExitStatus *int   `json:"exit_status,omitempty"`
 	StatusText string `json:"status_text,omitempty"`
 	Restart    string `json:"restart,omitempty"`
-	Restarts   int    `json:"restarts"`
+	Restarts   int    `json:"restarts" fleet:"varies"`
 
 	File        string   `json:"file,omitempty"`
 	FileState   string   `json:"file_state,omitempty"`
@@ -51,7 +51,7 @@ type unitView struct {
 
 	Type             string   `json:"type,omitempty"`
 	User             string   `json:"user,omitempty"`
-	MainPID          int      `json:"main_pid,omitempty"`
+	MainPID          int      `json:"main_pid,omitempty" fleet:"-"`
 	Commands         []string `json:"commands,omitempty"`
 	Directory        string   `json:"directory,omitempty"`
 	Variables        []string `json:"variables,omitempty"`

@@ -14,12 +14,13 @@ import (
 )
 
 var socketList = tool.Define(tool.Spec{
-	Name:     "socket_list",
-	Summary:  "List sockets with their process, unit and container, in every network namespace.",
-	Details:  "By default, only TCP and UDP listeners. A listener's recv_q is connections not yet accepted.",
-	Risk:     tool.State,
-	Rows:     50,
-	Examples: []string{"", "--port 5432  # who listens there, and who is connected", "--state close-wait", "--protocol unix"},
+	Name:      "socket_list",
+	Summary:   "List sockets with their process, unit and container, in every network namespace.",
+	Details:   "By default, only TCP and UDP listeners. A listener's recv_q is connections not yet accepted.",
+	Risk:      tool.State,
+	Rows:      50,
+	FleetRows: 500,
+	Examples:  []string{"", "--port 5432  # who listens there, and who is connected", "--state close-wait", "--protocol unix"},
 }, listSockets)
 
 type socketQuery struct {
@@ -31,22 +32,22 @@ type socketQuery struct {
 
 type socketTable struct {
 	// States counts the sockets on the port, or all, in every state unless only listeners were asked for.
-	States []stateCount `json:"states"`
+	States []stateCount `json:"states" fleet:"-"`
 	// Published are the containers that the port is forwarded to or from, which takes no socket on the host.
 	Published []publishedRow `json:"published,omitempty"`
 	tool.Table[socketRow]
 }
 
 type socketRow struct {
-	Protocol string `json:"protocol"`
-	State    string `json:"state"`
-	Local    string `json:"local"`
-	Remote   string `json:"remote,omitempty"`
-	Received int64  `json:"recv_q,omitempty"`
-	Unsent   int64  `json:"send_q,omitempty"`
+	Protocol string `json:"protocol" fleet:"key"`
+	State    string `json:"state" fleet:"key"`
+	Local    string `json:"local" fleet:"key"`
+	Remote   string `json:"remote,omitempty" fleet:"key"`
+	Received int64  `json:"recv_q,omitempty" fleet:"varies"`
+	Unsent   int64  `json:"send_q,omitempty" fleet:"varies"`
 	// Network is set outside the host's own namespace.
-	Network   string `json:"network,omitempty"`
-	PID       int    `json:"pid,omitempty"`
+	Network   string `json:"network,omitempty" fleet:"-"`
+	PID       int    `json:"pid,omitempty" fleet:"-"`
 	Process   string `json:"process,omitempty"`
 	User      string `json:"user,omitempty"`
 	Unit      string `json:"unit,omitempty"`

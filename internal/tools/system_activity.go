@@ -12,14 +12,14 @@ import (
 )
 
 type activityView struct {
-	Window      measure.Seconds `json:"window"`
+	Window      measure.Seconds `json:"window" fleet:"-"`
 	CPU         cpuShares       `json:"cpu"`
-	Running     int             `json:"running"`
-	Blocked     int             `json:"blocked"`
+	Running     int             `json:"running" fleet:"varies"`
+	Blocked     int             `json:"blocked" fleet:"varies"`
 	SwapIn      measure.Rate    `json:"swap_in"`
 	SwapOut     measure.Rate    `json:"swap_out"`
-	MajorFaults int             `json:"major_faults_per_second"`
-	OOMKills    int64           `json:"oom_kills_since_boot"`
+	MajorFaults int             `json:"major_faults_per_second" fleet:"varies"`
+	OOMKills    int64           `json:"oom_kills_since_boot" fleet:"varies"`
 	Anonymous   measure.Bytes   `json:"anonymous"`
 	Shared      measure.Bytes   `json:"shared"`
 	Kernel      measure.Bytes   `json:"kernel"`

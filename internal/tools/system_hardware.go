@@ -45,12 +45,12 @@ type clockView struct {
 
 // deviceRow stands for Count devices that are alike, the first of which is in Slot.
 type deviceRow struct {
-	Slot   string `json:"slot"`
+	Slot   string `json:"slot" fleet:"-"`
 	Count  int    `json:"count"`
-	ID     string `json:"id"`
+	ID     string `json:"id" fleet:"key"`
 	Driver string `json:"driver,omitempty"`
 	Class  string `json:"class,omitempty"`
-	Name   string `json:"name,omitempty"`
+	Name   string `json:"name,omitempty" fleet:"key"`
 }
 
 const (

@@ -24,13 +24,13 @@ type systemQuery struct {
 }
 
 type systemView struct {
-	Hostname string `json:"hostname"`
+	Hostname string `json:"hostname" fleet:"-"`
 	OS       string `json:"os"`
 	Kernel   string `json:"kernel"`
 	// Container is set when the host is one.
 	Container string          `json:"container,omitempty"`
 	Time      time.Time       `json:"time"`
-	Booted    time.Time       `json:"booted"`
+	Booted    time.Time       `json:"booted" fleet:"-"`
 	Uptime    measure.Seconds `json:"uptime"`
 	CPUs      int             `json:"cpus"`
 	Load      []float64       `json:"load"`
@@ -45,7 +45,7 @@ type memoryView struct {
 	Used      measure.Bytes `json:"used"`
 	Available measure.Bytes `json:"available"`
 	Cache     measure.Bytes `json:"cache"`
-	SwapTotal measure.Bytes `json:"swap_total"`
+	SwapTotal measure.Bytes `json:"swap_total" fleet:"same"`
 	SwapUsed  measure.Bytes `json:"swap_used"`
 }
 

@@ -23,7 +23,7 @@ type usageView struct {
 }
 
 type groupUsage struct {
-	Cgroup string `json:"cgroup"`
+	Cgroup string `json:"cgroup" fleet:"key"`
 	usageView
 }
 
@@ -31,21 +31,21 @@ type memoryLimit struct {
 	Used     *measure.Bytes `json:"used,omitempty"`
 	Cache    measure.Bytes  `json:"cache,omitempty"`
 	Peak     measure.Bytes  `json:"peak,omitempty"`
-	Limit    *measure.Bytes `json:"limit,omitempty"`
-	High     *measure.Bytes `json:"high,omitempty"`
-	OOMKills int64          `json:"oom_kills,omitempty"`
+	Limit    *measure.Bytes `json:"limit,omitempty" fleet:"same"`
+	High     *measure.Bytes `json:"high,omitempty" fleet:"same"`
+	OOMKills int64          `json:"oom_kills,omitempty" fleet:"varies"`
 }
 
 type cpuLimit struct {
-	Quota measure.Percent `json:"quota"`
+	Quota measure.Percent `json:"quota" fleet:"same"`
 	// Throttled is the share of periods, since the group began, in which the quota ran out.
 	Throttled *measure.Percent `json:"throttled,omitempty"`
 }
 
 type countLimit struct {
-	Used    *int64 `json:"used,omitempty"`
+	Used    *int64 `json:"used,omitempty" fleet:"varies"`
 	Limit   *int64 `json:"limit,omitempty"`
-	Refused int64  `json:"refused,omitempty"`
+	Refused int64  `json:"refused,omitempty" fleet:"varies"`
 }
 
 func limitOf[N ~int64](limit int64) *N {

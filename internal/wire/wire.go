@@ -63,6 +63,8 @@ type Scope struct {
 	Bytes  int  `json:"bytes"`
 	Lines  int  `json:"lines"`
 	Person bool `json:"person"`
+	// Fleet asks for as many rows as the gate allows, since they will be compared with other hosts'.
+	Fleet bool `json:"fleet,omitempty"`
 }
 
 // Response is the answer to one Request, redacted and bounded.

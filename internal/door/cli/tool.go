@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -122,7 +123,7 @@ func (a *app) call(ctx context.Context, t *tool.Tool, fields []tool.Field, failO
 	}
 	return withEngine(o, func(e *engine.Engine) error {
 		reply := e.Call(ctx, engine.Request{
-			Caller: engine.Caller{Door: "cli"}, Tool: t.Name, Args: fields,
+			Caller: engine.Caller{Door: "cli"}, Tool: t.Name, Args: fields, Progress: a.progress(),
 			Style: render.Style{Person: true, Colour: !a.flags.json && wantsColour(a.Stdout)},
 		})
 		if err := a.print(reply); err != nil {
@@ -144,18 +145,27 @@ func (a *app) print(reply engine.Reply) error {
 	if a.flags.json {
 		return a.jsonEncoder().Encode(reply.Answer)
 	}
-	for i, text := range reply.Texts {
-		out := a.Stdout
-		if !reply.Results[i].Status.Answered() {
-			out = a.Stderr
-		} else if i > 0 {
-			text = "\n" + text
-		}
-		if _, err := io.WriteString(out, text); err != nil {
-			return err
+	out := a.Stderr
+	if slices.ContainsFunc(reply.Results, func(r tool.Result) bool { return r.Status.Answered() }) {
+		out = a.Stdout
+	}
+	_, err := io.WriteString(out, reply.Text())
+	return err
+}
+
+// progress counts a fan-out's hosts on one line of a terminal, which is gone before the answer is printed.
+func (a *app) progress() func(engine.Progress) {
+	if !isTerminal(a.Stderr) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	return func(p engine.Progress) {
+		const erase = "\r\x1b[K"
+		if p.Done < p.Total {
+			_, _ = io.WriteString(a.Stderr, erase+p.Message)
+		} else if p.Total > 0 {
+			_, _ = io.WriteString(a.Stderr, erase)
 		}
 	}
-	return nil
 }
 
 func verdict(reply engine.Reply, failOn string) error {

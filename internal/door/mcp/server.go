@@ -15,7 +15,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/auscult/auscult/internal/engine"
-	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -97,39 +96,25 @@ func request(ctx context.Context, req *sdk.CallToolRequest) engine.Request {
 	}
 	r.Args, r.Malformed = tool.ParseJSON(req.Params.Arguments)
 	if token := req.Params.GetProgressToken(); token != nil {
-		var mu sync.Mutex
-		var step float64
-		r.Progress = func(message string) {
-			mu.Lock()
-			defer mu.Unlock()
+		var step float64 // for a fan-out, the hosts that have ended
+		r.Progress = func(p engine.Progress) {
 			step++
 			// A client that has gone shows in the reply's own write.
-			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: step, Message: message})
+			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: step, Total: float64(p.Total), Message: p.Message})
 		}
 	}
 	return r
 }
 
-// provenance says where a result came from, for clients that show or police it.
-type provenance struct {
-	Host       string      `json:"host,omitempty"`
-	Status     status.Code `json:"status"`
-	Untrusted  bool        `json:"untrusted"`
-	Sources    []string    `json:"sources,omitempty"`
-	Redactions int         `json:"redactions"`
-}
-
 func result(reply engine.Reply, structured bool) *sdk.CallToolResult {
 	// One host that answers makes the call worth reading.
-	r := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: reply.Text()}}, IsError: true}
-	origins := make([]provenance, len(reply.Results))
-	for i, h := range reply.Results {
-		origins[i] = provenance{h.Host, h.Status, h.Untrusted, h.Sources, h.Redactions}
-		r.IsError = r.IsError && !h.Status.Answered()
-	}
-	r.Meta = sdk.Meta{"auscult/results": origins}
+	r := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: reply.Text()}}}
+	r.IsError = !slices.ContainsFunc(reply.Results, func(h tool.Result) bool { return h.Status.Answered() })
+	r.Meta = sdk.Meta{"auscult/results": origins(reply.Results)}
 	if structured {
-		if envelope, err := json.Marshal(reply.Answer); err == nil {
+		// A client shows its model the envelope in place of the text, so a fleet's is sent only while it is small.
+		const mostForFleet = 64 << 10
+		if envelope, err := json.Marshal(reply.Answer); err == nil && (len(reply.Results) == 1 || len(envelope) <= mostForFleet) {
 			r.StructuredContent = json.RawMessage(envelope)
 		}
 	}

@@ -3,6 +3,7 @@ package enginetest
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -24,14 +26,35 @@ type Rig struct {
 // The settings are those of a configuration file.
 func New(t testing.TB, tools []*tool.Tool, machine host.System, settings ...string) *Rig {
 	t.Helper()
+	if machine == nil {
+		return start(t, tools, nil, settings)
+	}
+	return start(t, tools, func(*policy.Target) (host.System, error) { return machine, nil }, settings)
+}
+
+// Fleet starts an engine with the hosts web1 to webN, in the group "web". One whose machine is nil refuses connections.
+func Fleet(t testing.TB, tools []*tool.Tool, hosts int, machine func(n int) host.System, settings ...string) *Rig {
+	t.Helper()
+	numbers := map[string]int{}
+	for n := 1; n <= hosts; n++ {
+		name := "web" + strconv.Itoa(n)
+		numbers[name], settings = n, append(settings, "hosts."+name+".groups = ['web']")
+	}
+	return start(t, tools, func(target *policy.Target) (host.System, error) {
+		if m := machine(numbers[target.Name]); m != nil {
+			return m, nil
+		}
+		return nil, status.Errorf(status.Unavailable, "%s refuses connections at 192.0.2.%d", target.Name, numbers[target.Name])
+	}, settings)
+}
+
+func start(t testing.TB, tools []*tool.Tool, connect func(*policy.Target) (host.System, error), settings []string) *Rig {
+	t.Helper()
 	c, err := config.Parse("/config.toml", []byte(strings.Join(settings, "\n")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := engine.Options{Version: "test", Tools: tools, Config: c, StateDir: t.TempDir()}
-	if machine != nil {
-		o.Connect = func(*policy.Target) (host.System, error) { return machine, nil }
-	}
+	o := engine.Options{Version: "test", Tools: tools, Config: c, StateDir: t.TempDir(), Connect: connect}
 	e, err := engine.New(o)
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +73,7 @@ type Result struct {
 	Text string
 }
 
-// Ask calls a tool on one host. Its arguments are names and values in turn.
+// Ask calls a tool, and gives the first host's result with the text of all. Its arguments are names and values in turn.
 func (r *Rig) Ask(name string, args ...string) Result {
 	r.t.Helper()
 	req := engine.Request{Caller: engine.Caller{Door: "test"}, Tool: name}
