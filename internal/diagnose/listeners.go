@@ -161,7 +161,8 @@ func (f *Facts) nobodyOn(port int, upstreams []linux.Mention) []Finding {
 	for _, m := range upstreams {
 		if p := f.userOf(m.File); m.Port == port && p != nil && proxyFile == "" {
 			proxyFile, n.Title = m.File, fmt.Sprintf("nothing listens on port %d, the upstream of %s", port, owner(p))
-			n.note("upstream", "%s", m).concerns = append(n.concerns, unitSubject(owner(p)))
+			n.note("upstream", "%s", m)
+			n.concerns = append(n.concerns, unitSubject(owner(p)))
 			for _, front := range f.mentions(linux.PortMention) {
 				if front.File == m.File {
 					n.concerns = append(n.concerns, portSubject(front.Port))
