@@ -10,7 +10,7 @@ LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build
 IMAGES := base full
 LAB_TIMEOUT := 20m
 
-.PHONY: build test test-full lint vet cross unit lab bench docs packages images compile
+.PHONY: build test test-full lint vet cross unit lab score bench docs packages images compile
 
 build:
 	go build -o bin/auscult ./cmd/auscult
@@ -42,6 +42,10 @@ unit:
 # Verbose, so that each skipped test is named with its reason.
 lab:
 	go test -tags lab -count=1 -v -p 1 -parallel 4 -timeout $(LAB_TIMEOUT) $(LAB_PACKAGES) | grep --line-buffered -vE '^=== |^ +--- PASS'
+
+FAULTS := faults/*.sh
+score: images
+	go test -tags lab -count=1 -parallel 3 -timeout 60m -v -run '^TestScore$$' ./test/lab -score '$(FAULTS)' | grep --line-buffered -vE '^=== |--- PASS'
 
 bench: packages
 	go run ./bench

@@ -64,7 +64,7 @@ func errnoIn(message string) Errno {
 		return errDenied
 	case containsAny(m, "already running", "another instance", "is locked", "lock held", "lock is held", "could not get lock", "acquire lock",
 		"acquire the lock", "obtain lock", "failed to lock", "unable to lock", "cannot lock", "still running") ||
-		containsAny(m, "lock", "pid") && containsAny(m, "exists", "eexist"):
+		containsAny(m, " lock", ".lock", "/lock", "lockfile", "lock file", ".pid", "pid file", "pidfile") && containsAny(m, "exists", "eexist", "stale", "held", "in place"):
 		return errLocked
 	case containsAny(m, "no such file", "does not exist", "doesn't exist", ": not found", "command not found", "nosuchfileexception",
 		"directory nonexistent", "file not found", "unable to access jarfile", "[errno 2]") || symbol("ENOENT"):

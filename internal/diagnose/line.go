@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/stamp"
@@ -62,6 +63,9 @@ func pathsIn(text, dir string) []string {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"' || c == '\'':
+			if c == '\'' && i > 0 && unicode.IsLetter(rune(text[i-1])) { // an apostrophe
+				continue
+			}
 			name, _, closed := strings.Cut(text[i+1:], string(c))
 			if closed && strings.HasPrefix(name, "/") && !strings.Contains(name, ": ") {
 				add(name)

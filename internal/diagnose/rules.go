@@ -7,6 +7,8 @@ package diagnose
 
 import "slices"
 
+//go:generate go test -run TestFindingsPage -write-findings
+
 // Rule is one check, and the one kind of finding that it makes.
 type Rule struct {
 	ID string

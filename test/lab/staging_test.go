@@ -19,6 +19,8 @@ import (
 type staging struct {
 	name, host, script string
 	image              lab.Image
+	slow               bool
+	with               string
 	ask                []string
 	expects            []expectation
 }
@@ -52,6 +54,10 @@ func loadStagings(t *testing.T, glob string) (all []staging) {
 				s.host = words[2]
 			case "image:":
 				s.image = lab.Image(words[2])
+			case "slow:":
+				s.slow = true
+			case "with:":
+				s.with = words[2]
 			case "ask:":
 				s.ask = words[2:]
 			case "expect:":

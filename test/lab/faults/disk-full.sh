@@ -1,4 +1,5 @@
 # host: first
+# with: user-missing
 # expect: disk.full /srv/media/cache/blob
 # so: thumbs.service space
 volume /srv/media size=8m

@@ -1,5 +1,6 @@
 # host: databases
 # image: full
+# slow: yes
 # expect: port.in_use orders.service 8443 metrics.service
 mkdir /opt/orders
 cat >/opt/orders/Main.java <<'END'

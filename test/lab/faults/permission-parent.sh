@@ -1,4 +1,5 @@
 # host: units
+# with: descriptor-limit
 # expect: path.permission daemon enter /srv/reports 0700
 mkdir -p /srv/reports/out
 chown daemon /srv/reports/out

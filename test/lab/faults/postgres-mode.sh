@@ -1,5 +1,6 @@
 # host: databases
 # image: full
+# slow: yes
 # expect: path.permission postgresql@15-main.service /var/lib/postgresql/15/main 0777
 # so: invoices.service 5432
 chmod 777 /var/lib/postgresql/15/main
