@@ -90,6 +90,7 @@ func focusPath(f *Facts) []Finding {
 	switch {
 	case f.missing(f.Path):
 		n.Severity, n.Title = Warning, f.Path+" does not exist; "+last.Path+" does"
+		n.Remedy = "create or restore it, or correct the path"
 	case last.Path != f.Path:
 		n.Title = f.Path + " cannot be seen below " + last.Path
 	default:

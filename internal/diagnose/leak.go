@@ -66,7 +66,9 @@ func leak(f *Facts, g group) *Finding {
 	n.note("cgroup", "%s in use after %s, and growing in each of two looks", size(used), span(age))
 	if limited {
 		f.noteMemoryLimit(n, g.Unit, g.Memory.Limit)
-	} else if room > used {
+	}
+	// Far from its ceiling, it may only be warming up.
+	if room > 3*used && (!limited || left > 10*time.Minute) {
 		n.Severity, n.breaks = Info, nil
 	}
 	n.Remedy = "a restart buys time; if it is only warming up, a second look will show it level"

@@ -126,7 +126,7 @@ func (f *Facts) loops(u linux.Unit) bool {
 			failures++
 		}
 	}
-	return failures >= 2 || !seen && u.Restarts >= 3 && f.Now.Sub(u.Changed) < time.Minute
+	return failures >= 2 || !seen && f.Self.UID != 0 && u.Restarts >= 3 && f.Now.Sub(u.Changed) < time.Minute
 }
 
 // takeFailedRun keeps the lines of the last run that failed, and how it ended if a new run has begun.
@@ -224,6 +224,8 @@ func (f *Facts) outcome(t *Trouble) string {
 	switch {
 	case t.Plight == complaining:
 		return t.Name + " logs errors"
+	case t.Plight == looping && t.Result == "success":
+		return t.Name + " keeps restarting, and how it ends could not be seen"
 	case t.Plight == looping:
 		return t.Name + " keeps crashing"
 	case t.At.IsZero():
@@ -248,6 +250,8 @@ func (f *Facts) gravity(t *Trouble) Severity {
 	const forgotten = 7 * 24 * time.Hour
 	job := t.ServiceType == "oneshot" || t.Type() == "scope" || t.FileState == "transient"
 	switch {
+	case t.Plight == looping && t.Result == "success":
+		return Info
 	case t.Plight == complaining, t.Plight == past:
 		return Warning
 	case !t.At.IsZero() && f.Now.Sub(t.At) > forgotten && len(t.TriggeredBy) == 0 && (job || t.FileState != "enabled"):

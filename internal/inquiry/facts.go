@@ -177,7 +177,11 @@ func (q *inquiry) bindStorage() {
 		if info, err := h.Resolve(ctx, dir); err != nil || !info.Mode.IsDir() {
 			return linux.Fill{}, err
 		}
-		return collect.Fill(ctx, h, dir, 8, walkFor)
+		fill, err := collect.Fill(ctx, h, dir, 8, walkFor)
+		if fill.CutShort && fill.Entries == 0 { // its time went on waiting for a stream
+			return collect.Fill(ctx, h, dir, 8, walkFor)
+		}
+		return fill, err
 	})
 
 	var descriptors atomic.Pointer[[]linux.Descriptor]

@@ -14,7 +14,7 @@ import (
 )
 
 // patience is how long any one fact may take.
-const patience = 5 * time.Second
+const patience = 7 * time.Second
 
 // Outcome is what an inquiry found, and how much it could check.
 type Outcome struct {

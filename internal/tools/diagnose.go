@@ -12,6 +12,7 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/inquiry"
 	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -45,6 +46,8 @@ type Diagnosis struct {
 	Silenced int             `json:"silenced,omitempty"`
 	Took     measure.Seconds `json:"took"`
 
+	// Mistakes are entries of the setting silence that name no check.
+	Mistakes []string `json:"mistakes,omitempty"`
 	// Counts is taken before the engine cuts a long answer.
 	Counts map[diagnose.Severity]int `json:"counts"`
 	// Blind is set when something could not be seen.
@@ -69,6 +72,7 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 		Findings: out.Findings, Checks: out.Checks, Skipped: out.Skipped, Silenced: out.Silenced,
 		Took: measure.Span(time.Since(start)), Counts: map[diagnose.Severity]int{}, Blind: out.Blind,
 	}
+	d.Mistakes = unknownSilence(h.Settings().Silence)
 	for _, n := range d.Findings {
 		d.Counts[n.Severity]++
 		for _, next := range n.Next {
@@ -76,6 +80,19 @@ func runDiagnosis(ctx context.Context, h host.Host, q diagnoseQuery) (Diagnosis,
 		}
 	}
 	return d, err
+}
+
+func unknownSilence(silence []string) (mistakes []string) {
+	var ids []string
+	for _, rule := range diagnose.Rules() {
+		ids = append(ids, rule.ID)
+	}
+	for _, entry := range silence {
+		if id, _, _ := strings.Cut(entry, ":"); !slices.Contains(ids, id) {
+			mistakes = append(mistakes, fmt.Sprintf("silence names no finding %q%s", id, status.Closest(id, ids)))
+		}
+	}
+	return mistakes
 }
 
 // checkUnitExists refuses a mistyped name. A unit that failed in the past may be gone by now.
@@ -106,6 +123,9 @@ func (d *Diagnosis) Lay(p tool.Printer) {
 		for _, next := range n.Next {
 			p.Next(next)
 		}
+	}
+	for _, mistake := range d.Mistakes {
+		p.Section(tool.Plain, "note", mistake, "")
 	}
 	if len(d.Skipped) > 0 {
 		p.Section(tool.Plain, "not run", strings.Join(d.Skipped, " "), "")
