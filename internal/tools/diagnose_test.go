@@ -97,7 +97,7 @@ func TestDiagnoseSettings(t *testing.T) {
 		"":                                "local: no fault found",
 		"[thresholds]\ndisk_percent = 40": "2 warnings",
 		"silence = [\"disk.full:/data\"]\n[thresholds]\ndisk_percent = 40": "1 warning, 1 silenced",
-		"silence = [\"disk.ful\"]": "closest is disk.full",
+		"silence = [\"disk.ful\"]": `silence names no finding "disk.ful"; closest`,
 	} {
 		if r := enginetest.New(t, All(), hosttest.New(calmMachine(), "-- /data/ --\n"), settings).Ask("diagnose"); !strings.Contains(r.Text, want) {
 			t.Errorf("with %q, want %q:\n%s", settings, want, r.Text)
