@@ -62,11 +62,12 @@ func (h *Head) link(body []byte) []byte {
 type entry struct {
 	body           []byte // a JSON object of at most maxBody bytes, not counting the spool's mark
 	source, digest string // of a change of configuration
+	opens          bool   // it starts a call, so a full log refuses it
 }
 
 func encode(r *Record) (entry, error) {
 	body, err := marshal(r)
-	return entry{body, r.Source, r.Digest}, err
+	return entry{body: body, source: r.Source, digest: r.Digest}, err
 }
 
 func marshal[T *Record | string](v T) ([]byte, error) {

@@ -21,11 +21,12 @@ func encodeNew(records []Record, source, digest string) ([]entry, error) {
 			r.Time = now
 		}
 		r.Time, r.Source, r.Digest = r.Time.UTC(), source, digest
-		r.Seq, r.Prev, r.Hash, r.Spooled = 0, "", "", false
+		r.Seq, r.Prev, r.Hash, r.Spooled, r.Through = 0, "", "", false, nil
 		var err error
 		if entries[i], err = bound(r); err != nil {
 			return nil, err
 		}
+		entries[i].opens = records[0].Kind == Attempt
 	}
 	return entries, nil
 }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,16 +23,18 @@ var errClosed = errors.New("it is closed")
 
 // Log appends to the audit log of one state directory. Any number of goroutines and processes may.
 type Log struct {
-	path   string
-	spools []string
+	path     string
+	spools   []string
+	settings atomic.Pointer[Settings]
 
 	mu      sync.Mutex
 	waiting *group // gathers records while another group is being committed
 
-	writer sync.Mutex  // held through each use of what follows
-	store  *store      // nil until first used, and after a failure
-	idle   *time.Timer // tidies the WAL
-	closed bool
+	writer    sync.Mutex  // held through each use of what follows
+	store     *store      // nil until first used, and after a failure
+	idle      *time.Timer // tidies the WAL
+	closed    bool
+	forwarder forwarder
 }
 
 // group is the records that share one commit, and so one sync.
@@ -38,12 +43,18 @@ type group struct {
 	done    chan struct{}
 	receipt Receipt
 	err     error
+	full    error // why its attempts were left out
 }
 
 // Open does no I/O: the database in dir is opened, or created, on first use.
 func Open(dir string) *Log {
-	return &Log{path: filepath.Join(dir, fileName), spools: spoolDirs(dir)}
+	l := &Log{path: filepath.Join(dir, fileName), spools: spoolDirs(dir)}
+	l.Configure(Settings{})
+	return l
 }
+
+// Configure applies to later commits.
+func (l *Log) Configure(s Settings) { l.settings.Store(&s) }
 
 // Warm readies the log for a long run: it opens the database, merges any spool, and reserves the space
 // that makes commits cheap. If it fails, the first Append says why.
@@ -59,7 +70,8 @@ func (l *Log) Warm() {
 	})
 }
 
-// Append adds records, next to each other. When it returns nil they are on stable storage,
+// Append adds records, next to each other; at the size limit, if the first is an attempt, it fails with ErrFull.
+// When it returns nil they are on stable storage,
 // unless the receipt says that they are spooled. Cancelling ctx does not stop it: a cancelled call is recorded too.
 func (l *Log) Append(ctx context.Context, records ...Record) (Receipt, error) {
 	entries, err := encodeNew(records, "", "")
@@ -109,32 +121,49 @@ func (l *Log) submit(ctx context.Context, entries []entry) (Receipt, error) {
 		l.mu.Lock()
 		l.waiting = nil
 		l.mu.Unlock()
-		g.receipt, g.err = l.commit(ctx, g.entries)
+		g.receipt, g.err = l.commit(ctx, g)
 		l.writer.Unlock()
 		close(g.done)
 	}
 	<-g.done
+	if g.full != nil && entries[0].opens {
+		return Receipt{}, explain(l.path, g.full)
+	}
 	return g.receipt, explain(l.path, g.err)
 }
 
 // commit tries the database every time, so the spool is left as soon as there is room.
-func (l *Log) commit(ctx context.Context, entries []entry) (Receipt, error) {
+func (l *Log) commit(ctx context.Context, g *group) (Receipt, error) {
+	var warning string
 	err := l.withStore(ctx, func(s *store) error {
 		if err := l.merge(ctx, s); err != nil {
 			return err
 		}
-		return s.write(ctx, func() error { return s.extend(ctx, entries) })
+		room, err := s.retain(ctx, *l.settings.Load(), time.Now())
+		if err != nil {
+			return err
+		}
+		// A call that has run gets its outcome recorded, whatever the size.
+		if g.full, warning = room.full, room.warning; g.full != nil {
+			if g.entries = slices.DeleteFunc(g.entries, func(e entry) bool { return e.opens }); len(g.entries) == 0 {
+				return nil
+			}
+		}
+		return s.write(ctx, func() error { return s.extend(ctx, g.entries) })
 	})
 	if err == nil {
 		l.tidyWhenIdle()
-		return Receipt{}, nil
+		if err := l.forwarder.failure; err != nil && l.store.chained != nil {
+			warning = strings.TrimPrefix(warning+"; this call is in the audit log, but was not forwarded: "+err.Error(), "; ")
+		}
+		return Receipt{Warning: warning}, nil
 	}
 	dir := filepath.Dir(l.path)
 	fault := unwritable(dir, err)
 	if fault == "" {
 		return Receipt{}, err
 	}
-	if err := divert(l.spools, entries); err != nil {
+	if err := divert(l.spools, g.entries); err != nil {
 		return Receipt{}, fmt.Errorf("its directory %s, and %w; free some space, or set XDG_STATE_HOME to another place", fault, err)
 	}
 	return Receipt{Spooled: true, Why: dir + " " + fault}, nil
@@ -178,6 +207,9 @@ func (l *Log) withStore(ctx context.Context, work func(*store) error) (err error
 			return err
 		}
 	}
+	if l.store.chained = nil; l.settings.Load().Forward {
+		l.store.chained = l.forwarder.send
+	}
 	if err = work(l.store); err != nil {
 		_ = l.release()
 	}
@@ -202,5 +234,5 @@ func (l *Log) Close() error {
 		l.idle.Stop()
 	}
 	l.tidy()
-	return explain(l.path, l.release())
+	return explain(l.path, errors.Join(l.release(), l.forwarder.Close()))
 }

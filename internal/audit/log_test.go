@@ -82,18 +82,21 @@ func verified(t *testing.T, dir string) []Record {
 	var export bytes.Buffer
 	must(t, r.Export(t.Context(), &export))
 	var records []Record
-	prev := strings.Repeat("0", 64)
+	prev, removed := strings.Repeat("0", 64), int64(0)
+	if head.Cut != nil {
+		prev, removed = head.Cut.Through.Hash, head.Cut.Through.Seq
+	}
 	for line := range bytes.Lines(export.Bytes()) {
 		var record Record
 		must(t, json.Unmarshal(line, &record))
 		records = append(records, record)
 		hash := fmt.Sprintf("%x", sha256.Sum256(line[:len(line)-1-75]))
-		if record.Hash != hash || record.Prev != prev || record.Seq != int64(len(records)) || len(line) > 8192 {
+		if record.Hash != hash || record.Prev != prev || record.Seq != removed+int64(len(records)) || len(line) > 8192 {
 			t.Fatalf("line %d breaks the documented rules: %s", len(records), line)
 		}
 		prev = hash
 	}
-	if want := (Head{int64(len(records)), prev}); head != want {
+	if want := (Head{removed + int64(len(records)), prev}); head.Head != want {
 		t.Fatalf("head is %v, want %v", head, want)
 	}
 	return records

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
+	"time"
 )
 
 // TestMain lets the test binary stand in for a server: it appends until killed, and prints each call
@@ -18,12 +20,17 @@ func TestMain(m *testing.M) {
 	}
 	for n := 0; ; {
 		l := Open(dir)
+		var when time.Time
+		if strings.HasSuffix(dir, expiring) {
+			l.Configure(Settings{MaxAge: day})
+			when = time.Now().Add(-2 * day)
+		}
 		if n%2 == 1 {
 			l.Warm()
 		}
 		for range 7 { // then it reopens, so that opens and closes meet writes too
 			call := fmt.Sprint(os.Args[1], "-", n)
-			if _, err := l.Append(context.Background(), Record{Call: call}); err != nil {
+			if _, err := l.Append(context.Background(), Record{Call: call, Time: when}); err != nil {
 				panic(err)
 			}
 			fmt.Println(call) // dies of SIGPIPE if the test has gone

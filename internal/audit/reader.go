@@ -24,11 +24,11 @@ var ErrNoLog = errors.New("it is missing or blank; the first call starts it")
 
 // Reader sees a log as it was when opened. It creates no database, merges no spool and blocks no writer.
 type Reader struct {
-	path string
-	db   database // zero if only a spool exists
-	made bool     // the database has its tables
-	head Head     // as the database claims
-	last int64    // the highest row
+	path        string
+	db          database // zero if only a spool exists
+	made        bool     // the database has its tables
+	head        Head     // as the database claims
+	first, last int64    // the lowest row and the highest
 
 	spools []string
 	marks  map[string]string
@@ -88,8 +88,8 @@ func (r *Reader) snapshot(ctx context.Context) error {
 		return r.db.exec(ctx, "COMMIT")
 	}
 	var marks []byte
-	err := r.db.QueryRowContext(ctx, `SELECT seq, hash, (SELECT ifnull(max(seq), 0) FROM records),
-		(SELECT json_group_object(name, value) FROM marks) FROM head`).Scan(&r.head.Seq, &r.head.Hash, &r.last, &marks)
+	err := r.db.QueryRowContext(ctx, `SELECT seq, hash, (SELECT ifnull(min(seq), 0) FROM records), (SELECT ifnull(max(seq), 0) FROM records),
+		(SELECT json_group_object(name, value) FROM marks) FROM head`).Scan(&r.head.Seq, &r.head.Hash, &r.first, &r.last, &marks)
 	if err != nil {
 		return fmt.Errorf("read the head of the chain: %w", err)
 	}
@@ -115,6 +115,7 @@ func (r *Reader) Path() string { return r.path }
 // behind a pager, would keep the WAL from being rewound.
 const (
 	oldestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT 512"
+	oldestOne   = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT 1"
 	newestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 512"
 )
 
@@ -129,6 +130,11 @@ func (r *Reader) rows(ctx context.Context, order string) iter.Seq2[row, error] {
 		var p page
 		for low, high := int64(math.MinInt64), r.last; r.made; {
 			err := p.fill(ctx, r.db, order, low, high)
+			if next := max(low, r.first); err == nil && order == oldestFirst && (len(p.rows) == 0 || p.rows[0].seq > next) {
+				if err = r.overtaken(ctx, next); err != nil {
+					p.rows = nil
+				}
+			}
 			for _, row := range p.rows {
 				if !yield(row, nil) {
 					return
@@ -150,6 +156,16 @@ func (r *Reader) rows(ctx context.Context, order string) iter.Seq2[row, error] {
 			}
 		}
 	}
+}
+
+// overtaken tells a cut that was made behind this reader's back from a gap in the chain.
+func (r *Reader) overtaken(ctx context.Context, next int64) error {
+	var first int64
+	err := r.db.QueryRowContext(ctx, "SELECT ifnull(min(seq), 0) FROM records").Scan(&first)
+	if err == nil && first > next && r.last > 0 {
+		return errors.New("its oldest records were removed while it was being read; run the command again")
+	}
+	return err
 }
 
 type page struct {

@@ -13,6 +13,7 @@ const (
 	Attempt Kind = "attempt" // a call was asked for, and allowed or refused
 	Outcome Kind = "outcome" // how it ended on one host
 	Config  Kind = "config"  // the configuration in force changed
+	Cut     Kind = "cut"     // retention removed the oldest records
 )
 
 // Arg is one argument of a call.
@@ -54,6 +55,7 @@ type Record struct {
 
 	Source  string   `json:"source,omitempty"`  // see NoteConfig
 	Digest  string   `json:"digest,omitempty"`  // see NoteConfig
+	Through *Head    `json:"through,omitempty"` // of a Cut: the last record removed
 	Clipped []string `json:"clipped,omitempty"` // the fields that were shortened to fit MaxRecord
 	Spooled bool     `json:"spooled,omitempty"` // it waited in the spool, outside the chain
 	Hash    string   `json:"hash,omitempty"`
@@ -76,4 +78,6 @@ func (r *Record) textFields() [15]textField {
 type Receipt struct {
 	Spooled bool   // they are in memory-backed storage, and join the chain later
 	Why     string // if Spooled: what is wrong with the state directory
+	// Warning is something else that the operator should put right.
+	Warning string
 }

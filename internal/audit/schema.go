@@ -22,16 +22,18 @@ const (
 )
 
 // Only records is the log. head is where the next record attaches, so that a cut tail stays a gap;
-// marks remembers the last digest of each configuration, and how far each spool has been merged.
+// marks remembers the last digest of each configuration, how far each spool has been merged, and the last cut.
 const schema = `
 CREATE TABLE records (seq INTEGER PRIMARY KEY, line TEXT NOT NULL) STRICT;
 CREATE TABLE head (seq INTEGER NOT NULL, hash TEXT NOT NULL) STRICT;
 CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
 CREATE TRIGGER no_update BEFORE UPDATE ON records BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON records BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
+` + noDelete + `
 CREATE TRIGGER no_replace BEFORE INSERT ON records WHEN new.seq <= (SELECT max(seq) FROM records) BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 INSERT INTO head VALUES (0, '` + genesis + `');
 `
+
+const noDelete = "CREATE TRIGGER no_delete BEFORE DELETE ON records BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;"
 
 // database is one connection, for one goroutine at a time.
 type database struct {

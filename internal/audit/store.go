@@ -21,7 +21,12 @@ type store struct {
 	path     string
 	file     fs.FileInfo // as opened
 	prepared map[string]*sql.Stmt
-	commits  int // since the last tidy
+	commits  int       // since the last tidy
+	size     int64     // of the file, when last used
+	oldest   time.Time // no later than the first record's, or zero
+	// chained, if set, hears of the lines of each commit. They wait in linked until then.
+	chained func(lines [][]byte)
+	linked  [][]byte
 }
 
 func openStore(ctx context.Context, path string) (*store, error) {
@@ -35,7 +40,7 @@ func openStore(ctx context.Context, path string) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{db: db, path: path, file: file, prepared: map[string]*sql.Stmt{}}
+	s := &store{db: db, path: path, file: file, size: file.Size(), prepared: map[string]*sql.Stmt{}}
 	// SQLite answers "busy" at once, without waiting, to one of two processes that turn WAL on together.
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(2 * time.Millisecond) {
 		if err = s.setUp(ctx); primaryCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
@@ -106,7 +111,11 @@ func (s *store) setUp(ctx context.Context) error {
 // moved reports whether the file was removed or replaced, so that records written to it would be lost.
 func (s *store) moved() bool {
 	now, err := os.Stat(s.path)
-	return err != nil || !os.SameFile(s.file, now)
+	if err != nil {
+		return true
+	}
+	s.size = now.Size()
+	return !os.SameFile(s.file, now)
 }
 
 // statement compiles each query once, and only if this process needs it.
@@ -132,7 +141,12 @@ func (s *store) exec(ctx context.Context, query string, args ...any) error {
 // write runs change under the write lock, and returns once it is on stable storage.
 func (s *store) write(ctx context.Context, change func() error) error {
 	s.commits++
-	return s.transact(ctx, "BEGIN IMMEDIATE", change)
+	err := s.transact(ctx, "BEGIN IMMEDIATE", change)
+	if err == nil && len(s.linked) > 0 {
+		s.chained(s.linked)
+	}
+	s.linked = nil
+	return err
 }
 
 func (s *store) transact(ctx context.Context, begin string, work func() error) error {
@@ -171,6 +185,9 @@ func (s *store) extend(ctx context.Context, entries []entry) error {
 			}
 		}
 		line := head.link(e.body)
+		if s.chained != nil {
+			s.linked = append(s.linked, line)
+		}
 		if err := s.exec(ctx, "INSERT INTO records VALUES (?, ?)", head.Seq, string(line)); err != nil {
 			return err
 		}

@@ -1,10 +1,14 @@
 package audit
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
+	"net"
+	"os"
 	"sync"
+	"time"
 
 	"github.com/auscult/auscult/internal/redact"
 )
@@ -15,9 +19,15 @@ const SyslogTag = "auscult"
 // Syslog hands records to this machine's syslog socket, which journald or a syslog daemon reads. They
 // are not chained, but once sent they are beyond the reach of our account.
 type Syslog struct {
+	socket   string
+	patience time.Duration
+
 	mu   sync.Mutex
-	conn io.WriteCloser
+	conn net.Conn
 }
+
+// Configure does nothing: retention is the daemon's.
+func (*Syslog) Configure(Settings) {}
 
 // Warm does nothing: connecting is cheap.
 func (*Syslog) Warm() {}
@@ -37,18 +47,31 @@ func (s *Syslog) NoteConfig(ctx context.Context, _, _ string, r Record) error {
 	return err
 }
 
-func (s *Syslog) send(line []byte) (err error) {
+// send connects again once, since the daemon may have been restarted. log/syslog would wait for ever on one that is stuck.
+func (s *Syslog) send(line []byte) error {
+	const authprivInfo = 10<<3 | 6
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.conn == nil {
-		conn, err := dialSyslog()
-		if err != nil {
-			return fmt.Errorf("neither journald nor a syslog daemon listens: %w", err)
+	message := fmt.Appendf(nil, "<%d>%s %s[%d]: %s%s\n", authprivInfo, time.Now().Format(time.Stamp), SyslogTag, os.Getpid(), redact.AuditMark, line)
+	for {
+		fresh := s.conn == nil
+		if fresh {
+			conn, err := net.DialUnix("unixgram", nil, &net.UnixAddr{Name: cmp.Or(s.socket, "/dev/log")})
+			if err != nil {
+				return fmt.Errorf("neither journald nor a syslog daemon listens: %w", err)
+			}
+			s.conn = conn
 		}
-		s.conn = conn
+		_ = s.conn.SetWriteDeadline(time.Now().Add(cmp.Or(s.patience, lockWait))) // fails only if Write will
+		_, err := s.conn.Write(message)
+		if err == nil {
+			return nil
+		}
+		_ = s.conn.Close()
+		if s.conn = nil; fresh || errors.Is(err, os.ErrDeadlineExceeded) {
+			return fmt.Errorf("journald or the syslog daemon takes no messages: %w", err)
+		}
 	}
-	_, err = s.conn.Write(append([]byte(redact.AuditMark), line...))
-	return err
 }
 
 // Close disconnects.
@@ -58,5 +81,33 @@ func (s *Syslog) Close() error {
 	if s.conn == nil {
 		return nil
 	}
-	return s.conn.Close()
+	conn := s.conn
+	s.conn = nil
+	return conn.Close()
+}
+
+// A daemon that is stuck delays one commit by forwardWait, and is then left alone for forwardPause.
+const (
+	forwardWait  = time.Second
+	forwardPause = 30 * time.Second
+)
+
+// forwarder copies chained lines to syslog. It never fails a commit: the next line that arrives pins those that did not.
+type forwarder struct {
+	Syslog
+	failure error // of the last commit
+	resume  time.Time
+}
+
+func (f *forwarder) send(lines [][]byte) {
+	if time.Now().Before(f.resume) {
+		return
+	}
+	f.patience, f.failure = cmp.Or(f.patience, forwardWait), nil
+	for i := 0; i < len(lines) && f.failure == nil; i++ {
+		f.failure = f.Syslog.send(lines[i])
+	}
+	if errors.Is(f.failure, os.ErrDeadlineExceeded) {
+		f.resume = time.Now().Add(forwardPause)
+	}
 }

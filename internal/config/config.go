@@ -19,6 +19,7 @@ type Config struct {
 	Limits     Limits          `toml:"limits"`
 	SSH        SSH             `toml:"ssh"`
 	MCP        MCP             `toml:"mcp"`
+	Audit      Audit           `toml:"audit"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
 	// ContainerSockets replaces the search for container engines.

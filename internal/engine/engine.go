@@ -45,6 +45,7 @@ type Terminal = shell.Terminal
 
 // Recorder keeps the audit records, as *audit.Log does.
 type Recorder interface {
+	Configure(audit.Settings)
 	Warm()
 	Append(ctx context.Context, records ...audit.Record) (audit.Receipt, error)
 	NoteConfig(ctx context.Context, source, digest string, r audit.Record) error
@@ -81,6 +82,7 @@ func New(o Options) (*Engine, error) {
 	if e.state, err = e.newState(o.Config); err != nil {
 		return nil, err
 	}
+	e.audit.Configure(auditSettings(o.Config.Audit))
 	e.rate = rate.NewLimiter(e.state.callRate())
 	return e, nil
 }

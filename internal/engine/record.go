@@ -10,10 +10,13 @@ import (
 	"errors"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/render"
@@ -34,6 +37,14 @@ func osUser() string {
 	return name
 }
 
+func auditSettings(c config.Audit) audit.Settings {
+	const day = 24 * time.Hour
+	return audit.Settings{
+		MaxBytes: int64(cmp.Or(c.MaxMiB, config.DefaultAuditMiB)) << 20,
+		MinAge:   time.Duration(c.MinDays) * day, MaxAge: time.Duration(c.MaxDays) * day, Forward: c.Forward,
+	}
+}
+
 // record makes records durable, even for a call that was cancelled.
 func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) error {
 	ctx = context.WithoutCancel(ctx)
@@ -43,6 +54,9 @@ func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) er
 	receipt, err := e.audit.Append(ctx, records...)
 	if e.stats.noteSpool(receipt); receipt.Spooled {
 		j.notes = append(j.notes, "this call is recorded in a spool in memory until the audit log can be written: "+receipt.Why)
+	}
+	if receipt.Warning != "" && !slices.Contains(j.notes, receipt.Warning) {
+		j.notes = append(j.notes, receipt.Warning)
 	}
 	return err
 }

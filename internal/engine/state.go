@@ -61,6 +61,7 @@ func (e *Engine) current() *state {
 		next = &state{config: e.state.config, policy: e.state.policy, slots: e.state.slots, rejected: err.Error()}
 	}
 	e.state = next
+	e.audit.Configure(auditSettings(next.config.Audit))
 	perSecond, burst := next.callRate()
 	e.rate.SetLimit(perSecond)
 	e.rate.SetBurst(burst)

@@ -158,6 +158,9 @@ func newAuditRow(r audit.Record) auditRow {
 	if r.Decision == "deny" {
 		detail = append(detail, "["+r.Rule+"]")
 	}
+	if r.Through != nil {
+		detail = append(detail, fmt.Sprintf("[%s] removed the records up to %d", r.Rule, r.Through.Seq))
+	}
 	for _, arg := range r.Args {
 		if arg.Name != tool.HostArg && arg.Value != "" {
 			detail = append(detail, arg.Name+"="+arg.Value)
@@ -202,7 +205,8 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 				return cmp.Or(err, a.jsonEncoder().Encode(newChainReport(head, spooled, err)))
 			}
 			if err == nil {
-				_, err = fmt.Fprintf(a.Stdout, "ok: %s in %s\nhead %s\n", measure.Count(int(head.Seq), "record", "records"), log.Path(), head.Hash)
+				_, err = fmt.Fprintf(a.Stdout, "ok: %s in %s\n%shead %s\n",
+					measure.Count(int(head.Seq-head.Start.Seq), "record", "records"), log.Path(), removedNote(head.Cut), head.Hash)
 			}
 			return err
 		})
@@ -210,18 +214,27 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 	return cmd
 }
 
+func removedNote(cut *audit.Record) string {
+	if cut == nil {
+		return ""
+	}
+	return fmt.Sprintf("retention removed records 1 to %d; its last cut is record %d, of %s, under %s\n",
+		cut.Through.Seq, cut.Seq, cut.Time.Local().Format(time.RFC3339), render.Escape(cut.Rule))
+}
+
 // chainReport says how far the chain holds.
 type chainReport struct {
 	OK        bool   `json:"ok"`
 	Records   int64  `json:"records"`
+	Removed   int64  `json:"removed"`
 	Head      string `json:"head"`
 	Spooled   int    `json:"spooled"`
 	BadRecord *int64 `json:"bad_record,omitempty"`
 	Error     string `json:"error,omitempty"`
 }
 
-func newChainReport(head audit.Head, spooled int, err error) chainReport {
-	report := chainReport{OK: err == nil, Records: head.Seq, Head: head.Hash, Spooled: spooled}
+func newChainReport(head audit.Chain, spooled int, err error) chainReport {
+	report := chainReport{OK: err == nil, Records: head.Seq - head.Start.Seq, Removed: head.Start.Seq, Head: head.Hash, Spooled: spooled}
 	if err != nil {
 		report.Error = err.Error()
 	}
