@@ -35,6 +35,11 @@ func (c *Config) check() error {
 		c.SSH.Config, err = LocalPath(c.SSH.Config, c.File)
 		at("ssh.config", err)
 	}
+	if c.Mask.Key != "" {
+		var err error
+		c.Mask.Key, err = LocalPath(c.Mask.Key, c.File)
+		at("mask.key", err)
+	}
 	c.checkHosts(at)
 	return first
 }

@@ -20,6 +20,7 @@ type Config struct {
 	SSH        SSH             `toml:"ssh"`
 	MCP        MCP             `toml:"mcp"`
 	Audit      Audit           `toml:"audit"`
+	Mask       Mask            `toml:"mask"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
 	// ContainerSockets replaces the search for container engines.

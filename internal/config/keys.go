@@ -75,7 +75,7 @@ func (k key) resolve() (reflect.Type, error) {
 		var known []string
 		var found reflect.Type
 		if t.Kind() == reflect.Struct {
-			for f := range t.Fields() {
+			for _, f := range reflect.VisibleFields(t) {
 				if tag, _, _ := strings.Cut(f.Tag.Get("toml"), ","); tag != "" && tag != "-" {
 					if known = append(known, tag); tag == name {
 						found = f.Type

@@ -34,7 +34,7 @@ func (e *Engine) Act(ctx context.Context, a Action, do func() (summary string, e
 	if err != nil {
 		summary = err.Error()
 	}
-	o := outcome{text: Clean(summary), took: time.Since(j.start), result: tool.Result{Status: status.Of(err)}}
+	o := outcome{text: clean(j.mask, summary), took: time.Since(j.start), result: tool.Result{Status: status.Of(err)}}
 	if unrecorded := e.record(ctx, j, person(e.outcome(j, o))); unrecorded != nil && err == nil {
 		return status.Errorf(status.Failed, "it was done, but the audit log cannot be written: %w", unrecorded)
 	}

@@ -69,6 +69,9 @@ type job struct {
 func (e *Engine) newJob(req Request) *job {
 	j := &job{Request: req, state: e.current(), id: newCallID(), start: time.Now()}
 	j.budget, j.timeout = j.budgetFor(false, 1), j.policy.Limits.Timeout.Value()
+	if j.mask != nil && req.Progress != nil {
+		j.Progress = func(message string) { req.Progress(j.mask.String(message)) }
+	}
 	if j.rejected != "" {
 		j.notes = []string{"the configuration was changed, but the earlier one stays in force: " + j.rejected}
 	}
@@ -103,6 +106,9 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 func (e *Engine) admit(j *job) (err error) {
 	if j.Malformed != nil {
 		return j.Malformed
+	}
+	if err := j.unmask(e.options.Flags.Person); err != nil {
+		return err
 	}
 	i := slices.IndexFunc(e.options.Tools, func(t *tool.Tool) bool { return t.Name == j.Tool })
 	if i < 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/status"
@@ -17,7 +18,11 @@ import (
 const maxString = 2 << 10
 
 // Clean makes any text fit to leave: redacted, then escaped, then clipped, so that no cut splits a secret.
-func Clean(s string) string { return render.Clip(render.Escape(redact.String(s)), maxString) }
+func Clean(s string) string { return clean(nil, s) }
+
+func clean(m *mask.Masker, s string) string {
+	return render.Clip(render.Escape(m.String(redact.String(s))), maxString)
+}
 
 // finish redacts, bounds and words an outcome.
 func (e *Engine) finish(j *job, o *outcome) {
@@ -40,7 +45,7 @@ func (e *Engine) finish(j *job, o *outcome) {
 	} else if r.Data, r.Gaps = o.data, o.trail.Gaps; len(r.Gaps) > 0 {
 		r.Status = status.Partial
 	}
-	cleaner{zone: cmp.Or(o.trail.Self.Zone, time.Local)}.clean(reflect.ValueOf(&r))
+	cleaner{zone: cmp.Or(o.trail.Self.Zone, time.Local), mask: j.mask}.clean(reflect.ValueOf(&r))
 	o.text = j.bound(o, &r)
 	r.Redactions = strings.Count(o.text, redact.Mark)
 	o.result = r
@@ -48,12 +53,15 @@ func (e *Engine) finish(j *job, o *outcome) {
 
 // cleaner passes every string of a result through Clean, so that no tool has to remember to.
 // It also puts times in the host's zone, and makes a nil list an empty one for JSON.
-type cleaner struct{ zone *time.Location }
+type cleaner struct {
+	zone *time.Location
+	mask *mask.Masker
+}
 
 func (c cleaner) clean(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
-		if s := Clean(v.String()); s != v.String() {
+		if s := clean(c.mask, v.String()); s != v.String() {
 			v.SetString(s)
 		}
 	case kind == reflect.Pointer && !v.IsNil():
@@ -87,9 +95,28 @@ func (c cleaner) cleanStruct(v reflect.Value) {
 	for i := range v.NumField() {
 		// An embedded struct's fields are shown even when its type is private.
 		if f := v.Field(i); f.CanSet() || f.Kind() == reflect.Struct && v.Type().Field(i).Anonymous {
-			c.clean(f)
+			c.forField(v, i).clean(f)
 		}
 	}
+}
+
+// forField honours a field's mask tag, which says what no pattern can tell: "version" is never masked, and each
+// string of "failed-logins" starts with a name that was tried.
+func (c cleaner) forField(v reflect.Value, i int) cleaner {
+	if c.mask == nil {
+		return c
+	}
+	switch v.Type().Field(i).Tag.Get("mask") {
+	case "version":
+		c.mask = nil
+	case "failed-logins":
+		for _, item := range v.Field(i).Seq2() {
+			if end := strings.LastIndexByte(item.String(), ' '); end > 0 && !strings.HasSuffix(item.String(), " more") {
+				item.SetString(c.mask.FailedLogin(item.String()[:end]) + item.String()[end:])
+			}
+		}
+	}
+	return c
 }
 
 // cleaned is for values that cannot be changed in place.

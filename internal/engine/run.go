@@ -77,6 +77,9 @@ func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) er
 		return e.askGate(ctx, j, m.gate, o)
 	}
 	h := guard.New(m.guarded, o.target)
+	if j.call.Tool.Risk == tool.Content {
+		h.Mask = j.mask // other tools follow the paths and addresses that they read
+	}
 	o.data, err = e.supervise(ctx, j, h)
 	o.trail = h.Trail()
 	return err

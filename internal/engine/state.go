@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/policy"
 )
 
@@ -15,6 +16,7 @@ import (
 type state struct {
 	config *config.Config
 	policy *policy.Policy
+	mask   *mask.Masker
 	slots  chan struct{}
 	// rejected says why a later version is not in force.
 	rejected string
@@ -27,14 +29,18 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 	o := e.options
 	// Removing the last host must not hand this machine to a client that never had it.
 	o.Flags.NoLocal = e.state != nil && !slices.ContainsFunc(e.state.policy.Inventory(), func(t *policy.Target) bool { return t.Mode == config.ModeLocal })
-	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File))
+	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File, c.Mask.Key))
+	if err != nil {
+		return nil, err
+	}
+	m, err := c.Masker(o.StateDir)
 	if err != nil {
 		return nil, err
 	}
 	if old := e.state; old != nil && cap(old.slots) == p.Limits.CallsAtOnce {
-		return &state{config: c, policy: p, slots: old.slots}, nil
+		return &state{config: c, policy: p, mask: m, slots: old.slots}, nil
 	}
-	return &state{config: c, policy: p, slots: make(chan struct{}, p.Limits.CallsAtOnce)}, nil
+	return &state{config: c, policy: p, mask: m, slots: make(chan struct{}, p.Limits.CallsAtOnce)}, nil
 }
 
 func (s *state) callRate() (perSecond rate.Limit, burst int) {
@@ -58,7 +64,7 @@ func (e *Engine) current() *state {
 	}
 	if err != nil {
 		e.options.Log.Warn("the earlier configuration stays in force", "error", err)
-		next = &state{config: e.state.config, policy: e.state.policy, slots: e.state.slots, rejected: err.Error()}
+		next = &state{config: e.state.config, policy: e.state.policy, mask: e.state.mask, slots: e.state.slots, rejected: err.Error()}
 	}
 	e.state = next
 	e.audit.Configure(auditSettings(next.config.Audit))

@@ -9,8 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/auscult/auscult/internal/redact"
 )
 
 // position is a place in a log: what lies before the offset, and in older copies, is still to be read.
@@ -38,7 +36,7 @@ func (f *File) fingerprint(lines int) fingerprint {
 			p.lines++
 		}
 	}
-	p.sum = crc32.ChecksumIEEE(redact.Window(bare, 0, len(bare)))
+	p.sum = crc32.ChecksumIEEE(screened(f.mask, bare, 0, len(bare)))
 	return p
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/logs/match"
+	"github.com/auscult/auscult/internal/mask"
+	"github.com/auscult/auscult/internal/redact"
 )
 
 // Raw is the unredacted bytes of one regular file that policy has allowed.
@@ -55,7 +57,8 @@ type Meta struct {
 // File keeps a Raw out of the tools' reach.
 type File struct {
 	Meta
-	raw Raw
+	raw  Raw
+	mask *mask.Masker
 
 	// The rest is set by sample.
 	head, tail []byte // the file's first and last bytes; one and the same if that is all of it
@@ -65,6 +68,17 @@ type File struct {
 
 // NewFile takes ownership of raw.
 func NewFile(meta Meta, raw Raw) *File { return &File{Meta: meta, raw: raw} }
+
+// Masked makes the file's lines masked as well as redacted, before anything is matched or counted.
+func (f *File) Masked(m *mask.Masker) *File {
+	f.mask = m
+	return f
+}
+
+// screened gives the whole lines buf[from:to] as they may be seen.
+func screened(m *mask.Masker, buf []byte, from, to int) []byte {
+	return m.Bytes(redact.Window(buf, from, to))
+}
 
 // Close releases the file.
 func (f *File) Close() error { return f.raw.Close() }

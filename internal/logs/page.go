@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/auscult/auscult/internal/redact"
+	"github.com/auscult/auscult/internal/mask"
 )
 
 // page is a chunk cut into lines, which it hands out only redacted. One goroutine reuses it.
 type page struct {
 	chunk
+	mask *mask.Masker
 	// text is the chunk made bare. Its lines start at starts, and in the chunk at stored. Both end with the end.
 	text           []byte
 	starts, stored []int32
@@ -78,7 +79,7 @@ func (p *page) prepare(from, to int) {
 		to--
 	}
 	if to > from {
-		p.ready, p.readyText = from, redact.Window(p.text, int(p.starts[from]), int(p.starts[to]))
+		p.ready, p.readyText = from, screened(p.mask, p.text, int(p.starts[from]), int(p.starts[to]))
 		p.readyStarts = lineStarts(p.readyStarts, p.readyText)
 	}
 }
@@ -95,7 +96,7 @@ func (p *page) line(i int) []byte {
 	if p.empty(i) {
 		return nil
 	}
-	return unterminated(redact.Window(p.text, int(p.starts[i]), int(p.starts[i+1])))
+	return unterminated(screened(p.mask, p.text, int(p.starts[i]), int(p.starts[i+1])))
 }
 
 const pieceOverlap = 1 << 10
@@ -110,7 +111,7 @@ func (p *page) piece(i int, offset int64) (text []byte, own int) {
 	start := max(0, at-maxLine/2)
 	redacted := func(to int) []byte {
 		bare := appendBare(nil, line[start:min(to, len(line))], p.offset(i)+int64(start) == 0)
-		return redact.Window(bare, 0, len(bare))
+		return screened(p.mask, bare, 0, len(bare))
 	}
 	wide := redacted(end + cell)
 	cut := func(to int) int { return min(to, len(line)) - start }

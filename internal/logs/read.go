@@ -49,7 +49,7 @@ func (f *File) Read(ctx context.Context, from, limit int) (Excerpt, error) {
 	if err := f.sample(ctx, head, tail); err != nil {
 		return Excerpt{}, err
 	}
-	r := reader{Excerpt: Excerpt{Total: -1}, file: f, limit: limit}
+	r := reader{Excerpt: Excerpt{Total: -1}, file: f, limit: limit, page: page{mask: f.mask}}
 	if f.codec != unsized {
 		r.Stored = string(f.codec)
 	}
@@ -128,7 +128,7 @@ func (r *reader) read(ctx context.Context, from int) (err error) {
 func (r *reader) take(c chunk, next *int, from int) error {
 	first, end := c.lineFrom(c.own.From), c.lineFrom(c.own.To)
 	if n := len(r.Lines); n > 0 && r.inHole && first < len(c.buf) {
-		r.Lines[n-1], r.inHole = afterHole(r.Lines[n-1].Number, c.buf, first), false
+		r.Lines[n-1], r.inHole = r.afterHole(r.Lines[n-1].Number, c.buf, first), false
 	}
 	if first == end {
 		if r.lineSoFar += c.own.Len(); r.lineSoFar > longestLine && len(r.Lines) > 0 {
@@ -153,7 +153,7 @@ func (r *reader) take(c chunk, next *int, from int) error {
 		case !bytes.HasPrefix(p.storedLine(i+n), []byte(hole)):
 			r.Lines = append(r.Lines, shortened(number+n, p.line(i+n), p.long(i+n)))
 		case c.buf[lineEnd-1] == '\n':
-			r.Lines = append(r.Lines, afterHole(number+n, c.buf, lineEnd))
+			r.Lines = append(r.Lines, r.afterHole(number+n, c.buf, lineEnd))
 		default:
 			r.Lines, r.inHole = append(r.Lines, Line{Number: number + n, Cut: true}), true
 		}
@@ -170,13 +170,13 @@ func shortened(number int, text []byte, cut bool) Line {
 }
 
 // afterHole is the text of a line that starts with the NULs that copytruncate leaves, given the line's end.
-func afterHole(number int, buf []byte, end int) Line {
+func (r *reader) afterHole(number int, buf []byte, end int) Line {
 	from := bytes.LastIndex(buf[:end], []byte(hole))
 	if from < 0 {
 		return Line{Number: number, Cut: true}
 	}
 	bare := append(appendBare(nil, unterminated(buf[from+len(hole):end]), false), '\n')
-	return shortened(number, unterminated(redact.Window(append(bare, buf[end:min(len(buf), end+redact.Context)]...), 0, len(bare))), false)
+	return shortened(number, unterminated(screened(r.file.mask, append(bare, buf[end:min(len(buf), end+redact.Context)]...), 0, len(bare))), false)
 }
 
 func (r *reader) count(ctx context.Context) error {

@@ -38,6 +38,9 @@ type sieve struct {
 
 func newSieve(q Query, f *File) *sieve {
 	s := &sieve{Query: q, file: f, dated: f.dated(), filter: q.Match.Filter().Tuned(f.start), parser: stamp.NewParser(f.Zone, f.Modified)}
+	if s.page.mask = f.mask; f.mask != nil {
+		s.filter = q.Match.Filter().Masked().Tuned(f.start)
+	}
 	if s.filter.PassesAll() {
 		s.filter, s.spread = levelFilter(q.Level), reach
 	}
@@ -205,7 +208,7 @@ func (s *sieve) siftLong(i int, into *pile) {
 // or that is -1 for a piece.
 func (s *sieve) judge(position int64, matched, first, end int, into *pile) {
 	level := s.record.level()
-	if level < s.Level || s.record.excluded(s.Match) {
+	if level < s.Level || s.record.excluded(s.Match) || ownRecord(s.record[0].text, &s.record[0].Head) {
 		return
 	}
 	r := run{Hit: Hit{Count: 1}, likeness: s.record.likeness(), newest: position, oldest: position}
@@ -237,8 +240,8 @@ func (s *sieve) judge(position int64, matched, first, end int, into *pile) {
 func (s *sieve) around(matched, i, direction int) []string {
 	var lines []string
 	for i += direction; len(lines) < s.Context && i >= 0 && i < s.page.lines() && s.page.near(matched, i); i += direction {
-		if !s.page.empty(i) {
-			lines = append(lines, excerpt(s.page.line(i), 0))
+		if l := s.line(i); !s.page.empty(i) && !ownRecord(l.text, &l.Head) {
+			lines = append(lines, excerpt(l.text, 0))
 		}
 	}
 	return lines

@@ -63,7 +63,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 		}
 		last = h.Time
 		switch {
-		case h.Kind == stamp.Preamble:
+		case h.Kind == stamp.Preamble, ownRecord(line, &h):
 			continue
 		case !h.Continues():
 			continued = 0

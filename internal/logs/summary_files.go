@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/auscult/auscult/internal/logs/stamp"
-	"github.com/auscult/auscult/internal/redact"
 )
 
 // baselineBudget is how much text from before the window is read.
@@ -62,7 +61,7 @@ func (s Files) deal(ctx context.Context, w Window, lanes int, visit func(lane in
 
 // Texts visits the redacted lines that may lie in the window, many at a time. Text is valid only during the visit.
 func (s Files) Texts(ctx context.Context, w Window, visit func(file Meta, text []byte)) error {
-	_, err := s.deal(ctx, w, 1, func(_ int, b block) { visit(b.file.Meta, redact.Window(b.buf, b.from, b.to)) })
+	_, err := s.deal(ctx, w, 1, func(_ int, b block) { visit(b.file.Meta, screened(b.file.mask, b.buf, b.from, b.to)) })
 	return err
 }
 
@@ -74,7 +73,7 @@ func (s *Summariser) block(l *lane, b block, before bool) {
 		from = min(to, traceEnd(parser, b.buf, from))
 	}
 	seen := l.log(s.logOf[b.file.Path])
-	l.read(parser, redact.Window(b.buf, from, to), lastTime(parser, b.buf[:from]), func(r *summaryRecord) {
+	l.read(parser, screened(b.file.mask, b.buf, from, to), lastTime(parser, b.buf[:from]), func(r *summaryRecord) {
 		r.Origin = b.file.Path
 		l.fold(r, seen, before)
 	})

@@ -106,7 +106,7 @@ func FuzzString(f *testing.F) {
 		}
 		// What a search's filter relies on.
 		for word := range strings.FieldsSeq(got) {
-			if part := Outside(word); !strings.Contains(s, part) {
+			if part := outside(word); !strings.Contains(s, part) {
 				t.Fatalf("%q is in %q, but not in %q", part, got, s)
 			}
 		}

@@ -99,9 +99,21 @@ func isStandIn(s string) bool {
 	})
 }
 
-// Outside is the longest part of a word that cannot have come from a stand-in, and so must be in the
-// unmasked text too. No letter or digit touches a stand-in, but for the one of an escape such as \n.
-func Outside(word string) (longest string) {
+// Outside gives words of which unmasked text holds one whenever its masked form holds one of those given,
+// or nil if there are none.
+func Outside(words []string) []string {
+	parts := make([]string, len(words))
+	for i, word := range words {
+		if parts[i] = outside(word); parts[i] == "" {
+			return nil
+		}
+	}
+	return parts
+}
+
+// outside is the longest part of a word that cannot have come from a stand-in. No letter or digit touches
+// one, but for that of an escape such as \n.
+func outside(word string) (longest string) {
 	for at := 0; at < len(word); at++ {
 		end := skip(word, at, isAlnum)
 		run := word[at:end]

@@ -81,7 +81,7 @@ type failureRow struct {
 	Last     time.Time `json:"last"`
 	// ThenIn is an account that logged in from there after the first failure.
 	ThenIn string   `json:"then_in_as,omitempty"`
-	Users  []string `json:"users"`
+	Users  []string `json:"users" mask:"failed-logins"`
 }
 
 const ownLogin = "Auscult's own"

@@ -65,8 +65,8 @@ type packageTable struct {
 
 type packageRow struct {
 	Name       string `json:"name" fleet:"key"`
-	Version    string `json:"installed,omitempty"`
-	Offered    string `json:"available,omitempty"`
+	Version    string `json:"installed,omitempty" mask:"version"`
+	Offered    string `json:"available,omitempty" mask:"version"`
 	Security   bool   `json:"security,omitempty"`
 	State      string `json:"state,omitempty"`
 	Held       bool   `json:"held,omitempty"`

@@ -27,7 +27,7 @@ type hardwareView struct {
 	Threads        int         `json:"threads"`
 	NUMANodes      int         `json:"numa_nodes"`
 	Machine        string      `json:"machine,omitempty"`
-	Firmware       string      `json:"firmware,omitempty"`
+	Firmware       string      `json:"firmware,omitempty" mask:"version"`
 	Virtualisation string      `json:"virtualisation"`
 	Security       string      `json:"security"`
 	Clock          clockView   `json:"clock"`

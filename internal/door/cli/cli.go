@@ -111,6 +111,6 @@ func (a *app) root() *cobra.Command {
 	for _, t := range a.Tools {
 		root.AddCommand(a.toolCommand(t))
 	}
-	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand())
+	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
 	return root
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -20,6 +21,9 @@ type Machine struct {
 
 // Host implements host.Host for one call.
 type Host struct {
+	// Mask, if set before the first use, applies to the lines of files, the journal and containers.
+	Mask *mask.Masker
+
 	machine *Machine
 	system  host.System
 	target  *policy.Target

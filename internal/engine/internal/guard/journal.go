@@ -10,6 +10,7 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs"
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -18,6 +19,9 @@ import (
 func (h *Host) Journal(ctx context.Context, q host.JournalQuery, visit func(linux.JournalEntry) bool) error {
 	if err := h.judged(h.rules().MayShowText()); err != nil {
 		return err
+	}
+	if h.Mask != nil {
+		q.Words = mask.Outside(q.Words)
 	}
 	var beside sync.WaitGroup
 	var hidden error
@@ -75,7 +79,7 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 	for err == nil {
 		var older linux.JournalEntry
 		older, err = next()
-		if !strings.HasPrefix(entry.Message, redact.AuditMark) && !visit(redacted(older, entry, newer)) {
+		if !strings.HasPrefix(entry.Message, redact.AuditMark) && !visit(h.redacted(older, entry, newer)) {
 			return nil
 		}
 		newer, entry = entry, older
@@ -86,14 +90,14 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 	return err
 }
 
-func redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
+func (h *Host) redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
 	beside := func(other linux.JournalEntry) string {
 		if other.PID == e.PID {
 			return other.Message
 		}
 		return ""
 	}
-	e.Message, e.Program = redact.Line(beside(older), e.Message, beside(newer)), redact.String(e.Program)
+	e.Message, e.Program = h.Mask.String(redact.Line(beside(older), e.Message, beside(newer))), h.Mask.String(redact.String(e.Program))
 	for name, value := range e.Fields {
 		e.Fields[name] = redactedValue(name, value)
 	}

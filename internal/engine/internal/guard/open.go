@@ -35,5 +35,5 @@ func (h *Host) Open(ctx context.Context, name string) (*logs.File, error) {
 		return nil, err
 	}
 	meta := logs.Meta{Path: file.Path, Size: file.Size, Modified: file.Modified, Dev: file.Dev, Inode: file.Inode, Zone: self.Zone}
-	return logs.NewFile(meta, raw), nil
+	return logs.NewFile(meta, raw).Masked(h.Mask), nil
 }

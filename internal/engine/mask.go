@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"path"
+	"slices"
+
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/tool"
+)
+
+// unmask lets a caller speak in stand-ins. A model may not name a masked value: the answer would repeat it as
+// its stand-in, and so confirm a guess. A person may, and a search for it becomes one for its stand-in.
+func (j *job) unmask(person bool) error {
+	if j.mask == nil {
+		return nil
+	}
+	refusal := policy.Refuse("mask", "the request holds a value that [mask] hides; give its stand-in, as an answer showed it")
+	// Logs are searched as they are shown. Other tools filter first.
+	inLogs := slices.ContainsFunc(j.policy.Tools(), func(t *tool.Tool) bool { return t.Name == j.Tool && t.Risk == tool.Content })
+	j.Args = slices.Clone(j.Args)
+	for i, f := range j.Args {
+		hidden, searched := j.mask, inLogs && f.Name != "path" && f.Name != tool.HostArg
+		if !searched {
+			hidden = j.mask.ExceptHomes() // a listing of /home shows their names
+		}
+		switch {
+		case !person && (hidden.Hides(f.Value) || hidden.Hides(path.Clean(f.Value)) || j.mask.Hides(f.Name)):
+			return refusal
+		case searched:
+			j.Args[i].Value = j.mask.String(f.Value)
+		default:
+			j.Args[i].Value = j.mask.Restore(f.Value)
+		}
+	}
+	if j.mask.Hides(j.Tool) {
+		return refusal
+	}
+	return nil
+}
