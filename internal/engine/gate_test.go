@@ -26,7 +26,7 @@ func FuzzHostileGate(f *testing.F) {
 			return
 		}
 		for _, each := range tools.All() {
-			j := &job{Request: Request{Tool: each.Name}, budget: budget{8 << 10, 200}}
+			j := &job{state: &state{}, Request: Request{Tool: each.Name}, budget: budget{8 << 10, 200}}
 			o := outcome{target: &policy.Target{Name: "web1"}}
 			o.err = accept(each, response, "upgrade", &o)
 			new(Engine).finish(j, &o)
