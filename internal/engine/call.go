@@ -70,7 +70,10 @@ func (e *Engine) newJob(req Request) *job {
 	j := &job{Request: req, state: e.current(), id: newCallID(), start: time.Now()}
 	j.budget, j.timeout = j.budgetFor(false, 1), j.policy.Limits.Timeout.Value()
 	if j.mask != nil && req.Progress != nil {
-		j.Progress = func(message string) { req.Progress(j.mask.String(message)) }
+		j.Progress = func(p Progress) {
+			p.Message = j.mask.String(p.Message)
+			req.Progress(p)
+		}
 	}
 	if j.rejected != "" {
 		j.notes = []string{"the configuration was changed, but the earlier one stays in force: " + j.rejected}

@@ -22,7 +22,7 @@ type Progress struct {
 func (e *Engine) fanOut(ctx context.Context, j *job) []outcome {
 	names := make([]string, len(j.targets))
 	for i, target := range j.targets {
-		names[i] = Clean(target.Name)
+		names[i] = clean(j.mask, target.Name)
 	}
 	j.fleet, j.asked = render.NewFleet(names), j.call.Widen(math.MaxInt)
 	outcomes := make([]outcome, len(j.targets))
