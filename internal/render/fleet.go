@@ -50,7 +50,7 @@ func (f *Fleet) Add(host int, s *Sheet) {
 		f.cut.add(host)
 	}
 	for _, gap := range s.gaps {
-		f.gaps.add(host, name, "not seen", gap.What+" ("+gap.Why+")")
+		f.gaps.addGap(host, name, gap)
 	}
 	if s.verdict != "" {
 		f.verdicts[s.verdict]++
@@ -166,7 +166,7 @@ func (p *fleetPrinter) foot() {
 	for _, r := range slices.Concat(leading(gaps, p.remarks), leading(notes, p.remarks)) {
 		p.note(r.label, r.wording()+" on "+p.who(r.hosts, p.answered))
 	}
-	p.omitRemarks(gaps, "thing not seen", "things not seen")
+	p.omitRemarks(gaps, "cause of things not seen", "causes of things not seen")
 	p.omitRemarks(notes, "note", "notes")
 	if len(p.cut) > 0 {
 		p.note("not seen", "rows past the end of one page (a filter shows others) on "+p.who(p.cut, p.answered))

@@ -84,24 +84,32 @@ type remark struct {
 	hosts       hostSet
 	// loose is set when others said it with another name or number.
 	loose bool
+	// hid is what a gap's cause kept from being seen.
+	hid remarks
 }
 
 type remarks map[string]*remark
 
-func (rs remarks) add(host int, name, label, text string) {
-	// A host lists what one cause hid in the order in which it met them, so the order of words does not count.
-	words := strings.Fields(strings.ReplaceAll(tool.Shape(text, name), ",", ""))
-	slices.Sort(words)
-	id := label + " " + strings.Join(words, " ")
+func (rs remarks) add(host int, name, label, text string) *remark {
+	id := label + " " + tool.Shape(text, name)
 	r := rs[id]
 	if r == nil {
-		r = &remark{label: label, text: text}
+		r = &remark{label: label, text: text, hid: remarks{}}
 		rs[id] = r
 	}
 	if r.loose = r.loose || r.text != text; len(r.hosts) > 0 && host < r.hosts[0] {
 		r.text = text
 	}
 	r.hosts.add(host)
+	return r
+}
+
+// addGap folds gaps by their cause, whatever that hid on each host.
+func (rs remarks) addGap(host int, name string, gap tool.Gap) {
+	r := rs.add(host, name, "not seen", gap.Why)
+	for what := range strings.SplitSeq(gap.What, ", ") {
+		r.hid.add(host, name, "", what)
+	}
 }
 
 // sorted puts first what concerns most hosts.
@@ -112,8 +120,23 @@ func (rs remarks) sorted() []*remark {
 }
 
 func (r *remark) wording() string {
+	text := Clip(r.text, maxPhrase)
 	if r.loose {
-		return "e.g. " + Clip(r.text, 2*maxPhrase)
+		text = "e.g. " + text
 	}
-	return Clip(r.text, 2*maxPhrase)
+	if len(r.hid) == 0 {
+		return text
+	}
+	var everywhere, somewhere []string
+	for _, what := range r.hid.sorted() {
+		if len(what.hosts) == len(r.hosts) {
+			everywhere = append(everywhere, what.wording())
+		} else {
+			somewhere = append(somewhere, what.wording())
+		}
+	}
+	if len(somewhere) > 0 {
+		everywhere = append(everywhere, "on some: "+strings.Join(somewhere, ", "))
+	}
+	return Clip(strings.Join(everywhere, ", "), maxPhrase) + " (" + text + ")"
 }

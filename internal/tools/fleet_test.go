@@ -105,7 +105,9 @@ func TestEveryToolMerges(t *testing.T) {
 		got := rig.Ask(each.Name, append(requiredArgs(t, each), "host", "@web")...)
 		t.Log(each.Name + "\n" + got.Text)
 		for _, gap := range got.Gaps {
-			reads(t, got, got.Status, "not seen", gap.What)
+			for what := range strings.SplitSeq(gap.What, ", ") {
+				reads(t, got, got.Status, "not seen", what)
+			}
 		}
 		reads(t, got, got.Status, "3 hosts:", "!differs", "!a fault in Auscult")
 	}

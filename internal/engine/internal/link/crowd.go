@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,10 +17,20 @@ const (
 	quietAfter = time.Second
 )
 
-// Crowd paces the logins to many hosts. The zero value is ready.
+// Crowd paces the logins to many hosts, and bounds their replies together. The zero value is ready.
 type Crowd struct {
+	// held is the size of the replies that are being read.
+	held atomic.Int64
+
 	mu    sync.Mutex
-	doors map[string]chan struct{}
+	doors map[string]*door
+}
+
+// door is the logins under way at one sshd.
+type door struct {
+	lanes chan struct{}
+	// entered counts the logins that got a lane.
+	entered atomic.Uint64
 }
 
 // admit waits for a lane at the first sshd on the way to the host, which may be a jump host that many share.
@@ -32,26 +43,47 @@ func (c *Crowd) admit(ctx context.Context, d Dialer) (*login, error) {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	jump, _, _ := strings.Cut(settings["proxyjump"], ",")
-	name := cmp.Or(jump, settings["proxycommand"], settings["hostname"]+":"+settings["port"])
+	return c.door(cmp.Or(jump, settings["proxycommand"], settings["hostname"]+":"+settings["port"])).enter(ctx, d.Quiet)
+}
+
+func (c *Crowd) door(name string) *door {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.doors == nil {
-		c.doors = map[string]chan struct{}{}
+		c.doors = map[string]*door{}
 	}
 	if c.doors[name] == nil {
-		c.doors[name] = make(chan struct{}, lanes)
+		c.doors[name] = &door{lanes: make(chan struct{}, lanes)}
 	}
-	door := c.doors[name]
-	c.mu.Unlock()
+	return c.doors[name]
+}
 
-	// A queue that does not move is behind hosts that do not answer.
-	stuck := time.AfterFunc(3*quietAfter, d.Quiet)
-	defer stuck.Stop()
+// enter waits for a lane. A queue that does not move is behind a host that does not answer, so other hosts
+// may take the place of those in it. One that is only long keeps them out, since their deadlines would run in it.
+func (d *door) enter(ctx context.Context, quiet func()) (*login, error) {
+	entered := make(chan struct{})
+	defer close(entered)
+	go func() { // apart, since to wake from the wait below is to lose one's turn
+		for {
+			before := d.entered.Load()
+			select {
+			case <-entered:
+				return
+			case <-time.After(3 * quietAfter):
+			}
+			if d.entered.Load() == before {
+				quiet()
+				return
+			}
+		}
+	}()
 	select {
-	case door <- struct{}{}:
+	case d.lanes <- struct{}{}:
+		d.entered.Add(1)
+		return &login{leave: sync.OnceFunc(func() { <-d.lanes }), quiet: time.AfterFunc(quietAfter, quiet)}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return &login{leave: sync.OnceFunc(func() { <-door }), quiet: time.AfterFunc(quietAfter, d.Quiet)}, nil
 }
 
 // login follows one login through ssh's error output, which with -v tells a handshake from a wait.

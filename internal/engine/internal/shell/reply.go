@@ -152,7 +152,7 @@ func (h *Host) ask(ctx context.Context, op string, args ...string) (result, erro
 		return result{}, err
 	}
 	defer r.Close()
-	output, err := io.ReadAll(io.LimitReader(r, maxReply))
+	output, err := h.dialer.Crowd.ReadAll(io.LimitReader(r, maxReply))
 	if err != nil {
 		return result{}, err
 	}
