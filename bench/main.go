@@ -23,6 +23,8 @@ type options struct {
 	Budget time.Duration
 	Scale  int
 	Peer   peer
+	// NoWarmUp is for runs that are long, and cold by design.
+	NoWarmUp bool
 }
 
 func main() {
@@ -31,6 +33,7 @@ func main() {
 	var o options
 	pattern := flag.String("run", "", "run the cases whose names match this `regexp`; \""+serverCase+"\" is start-up, memory and redaction")
 	inside := flag.Bool("inside", false, "serve one request inside a lab host (bench does this itself)")
+	fleet := flag.Int("fleet", 0, "instead of the cases, time one call on this many light `hosts`")
 	flag.IntVar(&o.Rounds, "rounds", 41, "timed calls for each figure")
 	flag.DurationVar(&o.Budget, "budget", 5*time.Second, "stop a case's rounds after this long, if 5 are done")
 	flag.IntVar(&o.Scale, "scale", 1, "multiply each staged load by this")
@@ -43,9 +46,12 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
-	if *inside {
+	switch {
+	case *inside:
 		err = serveInside(ctx)
-	} else {
+	case *fleet != 0:
+		err = runFleet(ctx, o, *fleet)
+	default:
 		err = run(ctx, o, *pattern)
 	}
 	stop()

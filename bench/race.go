@@ -35,7 +35,11 @@ func race(o options, want string, runners ...runner) error {
 	times := make([][]time.Duration, len(runners))
 	order := rand.New(rand.NewPCG(1, 1))
 	deadline := time.Now().Add(o.Budget)
-	for round := -warmUps; round < o.Rounds && (round < minRounds || time.Now().Before(deadline)); round++ {
+	first := -warmUps
+	if o.NoWarmUp {
+		first = 0
+	}
+	for round := first; round < o.Rounds && (round < minRounds || time.Now().Before(deadline)); round++ {
 		for _, i := range order.Perm(len(runners)) {
 			took, err := runners[i].once(want)
 			if err != nil {

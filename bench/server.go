@@ -86,7 +86,11 @@ func (f *startFigures) idle(ctx context.Context, server *exec.Cmd) error {
 
 // megabytes reads a field of the server's /proc/PID/status.
 func megabytes(s *lab.Session, field string) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Cmd.Process.Pid))
+	return procMegabytes(s.Cmd.Process.Pid, "status", field)
+}
+
+func procMegabytes(pid int, file, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 	if err != nil {
 		return 0, err
 	}
