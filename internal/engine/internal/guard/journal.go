@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
@@ -26,7 +27,7 @@ func (h *Host) Journal(ctx context.Context, q host.JournalQuery, visit func(linu
 	var beside sync.WaitGroup
 	var hidden error
 	beside.Go(func() { hidden = h.journalAccess(ctx) })
-	err := h.readJournal(ctx, q.Command(), visit)
+	err := h.readOthers(ctx, q, visit)
 	beside.Wait()
 	if exit, ok := errors.AsType[*host.ExitError](err); ok && hidden != nil && strings.Contains(exit.Stderr, "ermission") {
 		err = nil // none of the files is ours, which the gap explains
@@ -59,6 +60,34 @@ func (h *Host) journalAccess(ctx context.Context) error {
 	return status.Errorf(status.Denied, "needs the systemd-journal group: usermod -aG systemd-journal %s", self.User)
 }
 
+// readOthers leaves out our own records. journalctl counts them towards the limit, and a short batch
+// would read as the journal's end, so it is asked for more until the limit is met.
+func (h *Host) readOthers(ctx context.Context, q host.JournalQuery, visit func(linux.JournalEntry) bool) error {
+	wanted, given := q.Limit, 0
+	var last time.Time
+	for atLast, stopped := 0, false; ; q.Until, q.Limit = last, atLast+2*q.Limit {
+		read, again := 0, atLast
+		err := h.readJournal(ctx, q.Command(), func(e linux.JournalEntry) bool {
+			switch read++; {
+			case !e.Time.Equal(last):
+				last, atLast, again = e.Time, 1, 0
+			case again > 0:
+				again--
+				return true
+			default:
+				atLast++
+			}
+			if !strings.HasPrefix(e.Message, redact.AuditMark) && (wanted == 0 || given < wanted) {
+				given, stopped = given+1, !visit(e)
+			}
+			return !stopped
+		})
+		if err != nil || stopped || given >= wanted || read < q.Limit {
+			return err
+		}
+	}
+}
+
 // readJournal holds each entry until the one before it is known: a key that a program prints becomes
 // one entry for each line, and is recognised by its neighbours.
 func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(linux.JournalEntry) bool) error {
@@ -79,7 +108,7 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 	for err == nil {
 		var older linux.JournalEntry
 		older, err = next()
-		if !strings.HasPrefix(entry.Message, redact.AuditMark) && !visit(h.redacted(older, entry, newer)) {
+		if !visit(h.redacted(older, entry, newer)) {
 			return nil
 		}
 		newer, entry = entry, older
