@@ -122,11 +122,12 @@ func (f *Facts) obstacle(name string, user account, wants ...fs.FileMode) (barri
 	steps := f.steps(name)
 	for i, step := range steps {
 		needs := []fs.FileMode{mayExecute}
-		if step.Path == name && step.Mode.IsDir() {
+		switch {
+		case step.Path == name && step.Mode.IsDir():
 			needs = append(needs, wants...)
-		} else if step.Path == name {
+		case step.Path == name:
 			needs = wants
-		} else if i == len(steps)-1 && slices.Contains(wants, mayWrite) && f.missing(name) {
+		case i == len(steps)-1 && slices.Contains(wants, mayWrite) && f.missing(name):
 			needs = append(needs, mayWrite)
 		}
 		for _, want := range needs {
