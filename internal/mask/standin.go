@@ -114,10 +114,11 @@ func Outside(words []string) []string {
 // outside is the longest part of a word that cannot have come from a stand-in. No letter or digit touches
 // one, but for that of an escape such as \n.
 func outside(word string) (longest string) {
+	const openings = "home user mail nip rip tip"
 	for at := 0; at < len(word); at++ {
 		end := skip(word, at, isAlnum)
 		run := word[at:end]
-		if at = end; len(run) > len(longest) && skip(run, 0, isHex) < len(run) && !strings.Contains("home user mail nip rip tip", strings.ToLower(run)) {
+		if at = end; len(run) > len(longest) && skip(run, 0, isHex) < len(run) && !strings.Contains(openings, strings.ToLower(run)) {
 			longest = run
 		}
 	}
