@@ -114,6 +114,9 @@ func (l *login) Write(p []byte) (int, error) {
 			l.quiet.Stop()
 		case bytes.HasPrefix(line, []byte("Authenticated to ")):
 			l.leave()
+			// A host that is slow now is more likely busy than dead, and more logins would only slow it further.
+			l.quiet.Reset(5 * quietAfter)
+		case bytes.HasPrefix(line, []byte("debug1: channel_connect_stdio_fwd")): // that was a jump host
 			l.quiet.Reset(quietAfter)
 		}
 	}
