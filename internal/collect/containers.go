@@ -119,11 +119,11 @@ func FindContainer(ctx context.Context, h host.Host, name host.ContainerName) (C
 		for _, c := range engines.list(ctx, h) {
 			names = append(names, c.Name)
 		}
-		hint := status.Closest(string(name), names)
+		hints := []string{status.Closest(string(name), names)}
 		for _, closed := range engines.Closed {
-			hint += fmt.Sprintf("; %s was not seen: %v", closed.Name, closed.Why)
+			hints = append(hints, fmt.Sprintf("; %s was not seen: %v", closed.Name, closed.Why))
 		}
-		return Container{}, status.Errorf(status.NotFound, "no container %q on %s%s", name, h.Name(), hint)
+		return Container{}, status.Errorf(status.NotFound, "no container %q on %s%s", name, h.Name(), strings.Join(hints, ""))
 	}
 	for _, c := range found {
 		names = append(names, c.ShortID()+" in "+c.Runtime.Name())

@@ -75,7 +75,7 @@ func (e *Engine) newJob(req Request) *job {
 			req.Progress(p)
 		}
 	}
-	if j.rejected != "" {
+	if j.rejected != "" && req.Scope == nil {
 		j.notes = []string{"the configuration was changed, but the earlier one stays in force: " + j.rejected}
 	}
 	if req.Scope != nil && req.Scope.Call != "" {
@@ -109,6 +109,9 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 func (e *Engine) admit(j *job) (err error) {
 	if j.Malformed != nil {
 		return j.Malformed
+	}
+	if j.Scope != nil && j.rejected != "" {
+		return policy.Refuse("gate", "the gate serves nothing until its policy is mended")
 	}
 	if err := j.unmask(e.options.Flags.Person); err != nil {
 		return err
@@ -166,6 +169,7 @@ func (e *Engine) limit(ctx context.Context, j *job) error {
 
 func (e *Engine) refuse(ctx context.Context, j *job, why error) Reply {
 	j.refused = true
+	_ = e.refusals.Wait(ctx) // a refusal is recorded even if its caller has left
 	o := outcome{err: why, took: time.Since(j.start)}
 	if len(j.targets) == 1 {
 		o.target = j.targets[0]

@@ -60,6 +60,7 @@ type Engine struct {
 	started time.Time
 
 	rate     *rate.Limiter
+	refusals *rate.Limiter
 	stats    stats
 	machines machines
 	// calls lets Close wait for the records of calls under way.
@@ -67,6 +68,8 @@ type Engine struct {
 
 	reloading sync.Mutex
 	state     *state
+	// configured holds every host that any version of the configuration has had.
+	configured map[string]bool
 }
 
 // New checks the policy. It touches no host and writes nothing.
@@ -74,7 +77,9 @@ func New(o Options) (*Engine, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	e := &Engine{options: o, audit: o.Recorder, user: sync.OnceValue(osUser), started: time.Now()}
+	e := &Engine{options: o, audit: o.Recorder, user: sync.OnceValue(osUser), started: time.Now(), configured: map[string]bool{}}
+	// This pace stays below journald's default limit, past which it would drop the records of real calls.
+	e.refusals = rate.NewLimiter(100, 1000)
 	if e.audit == nil {
 		e.audit = audit.Open(o.StateDir)
 	}

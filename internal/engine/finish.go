@@ -28,6 +28,9 @@ func clean(m *mask.Masker, s string) string {
 func (e *Engine) finish(j *job, o *outcome) {
 	defer func() {
 		// Laying out a result runs the tool's code too.
+		if o.data == nil {
+			return
+		}
 		if cause := recover(); cause != nil {
 			o.data, o.err = nil, panicked(j.Tool, cause)
 			e.finish(j, o)

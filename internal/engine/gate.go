@@ -78,7 +78,9 @@ func accept(t *tool.Tool, response wire.Response, upgrade string, o *outcome) er
 	switch {
 	case response.Invalid:
 		return status.Errorf(status.Unavailable, "the gate refuses the request: %s; %s", r.Error, upgrade)
-	case slices.Contains([]status.Code{status.Denied, status.NotFound, status.Unavailable, status.Timeout}, r.Status):
+	case r.Status == status.Denied:
+		return policy.Refuse("gate", "%s", r.Error)
+	case slices.Contains([]status.Code{status.NotFound, status.Unavailable, status.Timeout}, r.Status):
 		return status.Errorf(r.Status, "%s", r.Error)
 	case !r.Status.Answered():
 		return errors.New(cmp.Or(r.Error, "the gate gave no answer"))

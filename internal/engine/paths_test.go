@@ -74,6 +74,14 @@ const tree = `
 -- /data/app/id_ed25519.pub --
 -- /data/app/.kube/config --
 -- /data/app/tls.key.bak --
+-- /data/app/prod.env.1.zst --
+-- /data/up -> /var/log --
+-- /srv/hop -> /srv/planted --
+-- /etc/systemd/network/wg0.netdev.d/key.conf | mode=640 --
+-- /etc/systemd/system/a.service.d/x.conf | mode=600 --
+-- /proc/self/mountinfo --
+1 0 0:1 / / rw - ext4 /dev/a rw
+2 1 0:2 / /data/net rw - autofs auto rw
 -- /srv/current -> /disk/release --
 -- /srv/planted -> /home/me | uid=1000 --
 -- /disk/release/app.log --
@@ -104,7 +112,7 @@ mysql␀--password␀hunter2␀
 `
 
 const grants = `[paths]
-read = ["/data", "/srv/current", "/srv/planted"]
+read = ["/data", "/srv/current", "/srv/planted", "/srv/hop"]
 deny = ["/var/log/payroll", "*.sql", "/var/log/moved"]`
 
 func TestWhatMayBeRead(t *testing.T) {
@@ -112,14 +120,16 @@ func TestWhatMayBeRead(t *testing.T) {
 		grants: {
 			status.OK: `/var/log/syslog /var/log/payroll-public.log /var/log/to-hosts /data/app/app.log /data/app/id_ed25519.pub
 				/srv/current/app.log /etc/hosts /etc/resolv.conf /lib/systemd/system/a.service /proc/meminfo /proc/7/status
-				/sys/class/net/eth0/mtu //var//log/./syslog`,
+				/etc/systemd/system/a.service.d/x.conf /sys/class/net/eth0/mtu //var//log/./syslog`,
 			status.Denied: `/var/logs/x /home/me/notes /var/log/payroll/june.log /var/log/payroll/absent /var/log/dump.sql
 				/var/log/to-payroll /var/log/to-shadow /var/log/to-home /data/hr/pay.log /var/log/app/.env /var/log/app/credentials.json
-				/data/app/id_ed25519 /data/app/.kube/config /data/app/tls.key.bak /srv/planted/notes /etc/shadow /etc/shadow- /etc/app.conf
+				/data/app/id_ed25519 /data/app/.kube/config /data/app/tls.key.bak /data/app/prod.env.1.zst /srv/hop/notes
+				/etc/systemd/network/wg0.netdev.d/key.conf /data/up/payroll/absent /srv/planted/notes /etc/shadow /etc/shadow- /etc/app.conf
 				/etc/closed/app.conf /etc/to-home /etc/auscult/config.toml /run/resolve/resolv.conf /usr/lib/systemd/system/a.settings
 				/proc/kmsg /proc/7/environ /proc/7/cmdline /proc/7/root/etc/hosts /sys/kernel/tracing/trace_pipe /home/absent`,
-			status.NotFound: "/var/log/absent",
-			status.Failed:   "/var/log/pipe /var/log /var/log/../../etc/shadow relative",
+			status.NotFound:    "/var/log/absent",
+			status.Unavailable: "/data/net/chosen.example/x",
+			status.Failed:      "/var/log/pipe /var/log /var/log/../../etc/shadow relative",
 		},
 		"paths.read = ['/']": {
 			status.OK:     "/home/me/notes /etc/app.conf",

@@ -17,6 +17,24 @@ import (
 	"github.com/auscult/auscult/internal/tool"
 )
 
+func TestAHostTakenOutOfTheFileIsNotLeftAsABareAlias(t *testing.T) {
+	gated, err := config.Parse("/c.toml", []byte("hosts.a.mode = 'gate'"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := engine.New(engine.Options{
+		Config: gated, Flags: policy.Flags{Hosts: []string{"a", "alias"}}, StateDir: t.TempDir(),
+		Reload: func() (*config.Config, error) { return &config.Config{}, nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	if hosts := e.Policy().Inventory(); len(hosts) != 1 || hosts[0].Name != "alias" {
+		t.Errorf("allowed: %+v", hosts)
+	}
+}
+
 func TestABrokenEditLeavesTheOldPolicy(t *testing.T) {
 	file, state := filepath.Join(t.TempDir(), "config.toml"), t.TempDir()
 	write := func(text string) func() error { return func() error { return os.WriteFile(file, []byte(text), 0o600) } }

@@ -29,6 +29,12 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 	o := e.options
 	// Removing the last host must not hand this machine to a client that never had it.
 	o.Flags.NoLocal = e.state != nil && !slices.ContainsFunc(e.state.policy.Inventory(), func(t *policy.Target) bool { return t.Mode == config.ModeLocal })
+	// Nor may a host that is taken out of the file stay on as a bare alias, without its gate or its rules.
+	for name := range e.configured {
+		if _, still := c.Hosts[name]; !still {
+			o.Flags.Removed = append(o.Flags.Removed, name)
+		}
+	}
 	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File, c.Mask.Key))
 	if err != nil {
 		return nil, err
@@ -36,6 +42,9 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 	m, err := c.Masker(o.StateDir)
 	if err != nil {
 		return nil, err
+	}
+	for name := range c.Hosts {
+		e.configured[name] = true
 	}
 	if old := e.state; old != nil && cap(old.slots) == p.Limits.CallsAtOnce {
 		return &state{config: c, policy: p, mask: m, slots: old.slots}, nil

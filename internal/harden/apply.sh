@@ -58,7 +58,7 @@ key='@KEY@'
 } >$keys.new
 mv $keys.new $keys
 
-# The same limits again in sshd, for any key that is ever added to the account.
+# In sshd too: no TTY, no forwarding, and no login but by those keys. ForceCommand would override --caller.
 if grep -qiE '^[[:space:]]*Include.*sshd_config\.d/\*' /etc/ssh/sshd_config 2>/dev/null; then
 	others() { sshd -T -C user=root,host=localhost,addr=127.0.0.1; }
 	before=$(others)

@@ -48,7 +48,17 @@ func (c Command) Args() []string { return c.args }
 // Output says what it prints.
 func (c Command) Output() Output { return c.output }
 
-func (c Command) String() string { return strings.Join(append([]string{c.program}, c.args...), " ") }
+// String is for the record. A caller's pattern is left out: escaped, a secret in it would pass redaction.
+func (c Command) String() string {
+	words := []string{c.program}
+	for _, arg := range c.args {
+		if strings.HasPrefix(arg, "--grep=") {
+			arg = "--grep=…"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}
 
 // Missing is the error for a program that the host lacks.
 func (c Command) Missing() error {

@@ -45,7 +45,7 @@ type Socket string
 // Where Docker listens unless told otherwise. Without systemd, /var/run need not lead to /run.
 const (
 	DockerSocket    Socket = "/var/run/docker.sock"
-	RootlessSockets        = "/run/user/*/docker.sock"
+	RootlessSockets string = "/run/user/*/docker.sock"
 )
 
 // Usual reports whether it is one of Docker's own.

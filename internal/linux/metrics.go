@@ -35,7 +35,7 @@ func (m Metrics) add(name string, at time.Time, value float64) {
 // Join adds other's points, and keeps each series in order.
 func (m Metrics) Join(other Metrics) {
 	for name, points := range other {
-		joined := append(m[name], points...)
+		joined := slices.Concat(m[name], points)
 		slices.SortStableFunc(joined, func(a, b Point) int { return a.Time.Compare(b.Time) })
 		m[name] = slices.CompactFunc(joined, func(a, b Point) bool { return a.Time.Equal(b.Time) })
 	}

@@ -16,7 +16,7 @@ func TestPortsIn(t *testing.T) {
 		"proxy_pass http://app1:3000/v2;":                                                 {3000},
 		"listen 443 ssl;":                                                                 {443},
 		"main.go:80: took 12:30, version 1.2.3, pid 4000":                                 nil,
-		"port 70000":                                                                      nil,
+		"port 70000": nil,
 	} {
 		if got := PortsIn(line); !slices.Equal(got, want) {
 			t.Errorf("%q gives %v, want %v", line, got, want)

@@ -8,19 +8,15 @@ import (
 
 // neverOpened names the kind of secret that a path holds, if no grant may open it.
 func (p Paths) neverOpened(name string) string {
-	base := strings.ToLower(path.Base(name))
-	// An editor's or a package manager's copy is as secret as the file.
-	for _, suffix := range []string{".gz", "~", "-", ".bak", ".old", ".orig", ".save", ".swp", ".dpkg-old", ".rpmsave", ".rpmnew"} {
-		base = strings.TrimSuffix(base, suffix)
-	}
+	base := original(strings.ToLower(path.Base(name)))
 	named := func(patterns ...string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, base) })
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, base) || matches(pattern, path.Base(name)) })
 	}
 	below := func(patterns ...string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool { return covers(pattern, name) })
 	}
 	switch {
-	case named("environ", "mem", "kcore", "core", "core.[0-9]*", "vmcore", "swapfile", "swap.img") && !below("/sys", "/proc/sys"),
+	case named("environ", "mem", "kcore", "core", "vmcore", "swapfile", "swap.img") && !below("/sys", "/proc/sys"),
 		below("/var/lib/systemd/coredump", "/var/crash"):
 		return "a process's environment or memory"
 	case below("/proc", "/sys") && !isKernelFile(name), named("kmsg", "trace_pipe*"), below("/dev") && !below("/dev/shm"):
@@ -31,7 +27,7 @@ func (p Paths) neverOpened(name string) string {
 	case named("*.pub", "authorized_keys", "known_hosts"):
 		return ""
 	case named("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "ssh_host_*_key", "dropbear_*_host_key", "*.key", "*.ppk", "*.p12",
-		"*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "key.pem", "*[-_.]key.pem", "privkey*.pem"),
+		"*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "key.pem", "*[-_.]key.pem", "privkey*.pem", "gate_key"),
 		below(".ssh", ".gnupg", "/etc/ssl/private", "/etc/pki/*/private"):
 		return "a private key"
 	case named("shadow", "gshadow", "shadow.*", "gshadow.*", "opasswd", "*htpasswd", ".netrc", ".pgpass", ".my.cnf", "debian.cnf",
@@ -39,12 +35,30 @@ func (p Paths) neverOpened(name string) string {
 		return "a file of passwords"
 	case named(".env", ".env.*", "*.env", ".envrc", "credentials*", ".credentials*", "*[-_]credentials", "*[-_]credentials.json", ".npmrc",
 		".pypirc", ".vault-token", ".s3cfg", ".boto", "rclone.conf", "*kubeconfig*", "*.tfstate", "*.tfstate.backup", "*.ovpn", "ipsec.secrets"),
-		below(".aws", ".azure", ".kube", ".docker", ".oci", "/**/.config/gcloud", "/**/.config/gh", "/etc/kubernetes/*.conf",
+		below("credentials", ".aws", ".azure", ".kube", ".docker", ".oci", "/**/.config/gcloud", "/**/.config/gh", "/etc/kubernetes/*.conf",
 			"/etc/rancher/*/*.yaml", "/etc/wireguard", "/etc/openvpn", "/etc/NetworkManager/system-connections", "/etc/credstore*",
 			"/run/secrets", "/run/credentials"):
 		return "credentials"
 	}
 	return ""
+}
+
+// original undoes what editors, package managers and rotation add to a name: a copy is as secret as its file.
+func original(base string) string {
+	for {
+		was := base
+		for _, suffix := range []string{
+			".gz", ".xz", ".zst", ".bz2", "~", ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".dpkg-old", ".rpmsave", ".rpmnew",
+		} {
+			base = strings.TrimSuffix(base, suffix)
+		}
+		if number := strings.TrimRight(base, "0123456789"); strings.HasSuffix(number, ".") || strings.HasSuffix(number, "-") {
+			base = number[:len(number)-1]
+		}
+		if base == was {
+			return base
+		}
+	}
 }
 
 // isUnitFile reports whether a path is a systemd unit or a drop-in, and not another file kept beside them.
@@ -57,7 +71,8 @@ func isUnitFile(name string) bool {
 		case ".service", ".socket", ".timer", ".mount", ".automount", ".swap", ".target", ".path", ".slice", ".scope":
 			return true
 		case ".conf":
-			return strings.HasSuffix(path.Dir(name), ".d")
+			unit, isDropIn := strings.CutSuffix(path.Dir(name), ".d")
+			return isDropIn && path.Ext(unit) != ".conf" && (isUnitFile(unit) || isUnitFile(path.Dir(unit)+"/."+path.Base(unit)))
 		}
 	}
 	return false
@@ -69,7 +84,7 @@ func isKernelFile(name string) bool {
 	if rest, ok := strings.CutPrefix(name, "/proc/"); ok {
 		if first, tail, _ := strings.Cut(rest, "/"); first == "self" || strings.Trim(first, "0123456789") == "" {
 			if rest = tail; !strings.HasPrefix(rest, "net/") {
-				return among(rest, "status stat statm limits cgroup io wchan sched schedstat mounts mountinfo maps smaps_rollup oom_score oom_score_adj")
+				return among(rest, "status stat statm limits cgroup io wchan sched schedstat mounts mountinfo smaps_rollup oom_score oom_score_adj")
 			}
 		}
 		if setting, ok := strings.CutPrefix(rest, "sys/"); ok {

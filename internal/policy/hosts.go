@@ -43,7 +43,7 @@ func (p *Policy) takeInventory() error {
 		if err != nil {
 			return err
 		}
-		p.inventory = named
+		p.inventory = slices.DeleteFunc(named, func(t *Target) bool { return slices.Contains(p.flags.Removed, t.Name) })
 	}
 	if len(p.inventory) == 0 && !p.flags.NoLocal {
 		p.inventory = []*Target{p.target(config.Local)}

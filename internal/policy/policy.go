@@ -20,6 +20,8 @@ type Flags struct {
 	Toolsets   []string       `json:"toolset,omitempty"`
 	Tools      []string       `json:"tool,omitempty"`
 	Sudo       bool           `json:"sudo,omitempty"`
+	// Removed names hosts that have left the configuration, which --host then no longer allows.
+	Removed []string `json:"-"`
 	// NoLocal keeps an empty inventory from meaning this machine.
 	NoLocal bool `json:"-"`
 	// Person is set at the CLI, whose user may name any alias and means this machine by default.

@@ -132,16 +132,13 @@ func (p *fleetPrinter) head() {
 	if failed := len(p.Fleet.names) - len(p.answered); failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d did not", failed))
 	}
-	text := strings.Join(parts, ", ")
-	for i, verdict := range slices.SortedFunc(maps.Keys(p.verdicts), func(a, b string) int {
+	var verdicts []string
+	for _, verdict := range slices.SortedFunc(maps.Keys(p.verdicts), func(a, b string) int {
 		return cmp.Or(p.verdicts[a]-p.verdicts[b], strings.Compare(a, b))
 	}) {
-		separator := ", "
-		if i == 0 {
-			separator = "; "
-		}
-		text += fmt.Sprintf("%s%d %s", separator, p.verdicts[verdict], verdict)
+		verdicts = append(verdicts, fmt.Sprintf("%d %s", p.verdicts[verdict], verdict))
 	}
+	text := strings.TrimSuffix(strings.Join(parts, ", ")+"; "+strings.Join(verdicts, ", "), "; ")
 	if !p.style.Person {
 		text += " [untrusted host data]"
 	}

@@ -158,14 +158,15 @@ func isMeasure(t reflect.Type) bool {
 
 func (c tagged) value(name string, v reflect.Value) value {
 	out := value{name: name, text: Escape(cell(v)), role: c.role, empty: c.omitEmpty && isEmpty(v)}
-	if c.role == varying {
+	switch {
+	case c.role == varying:
 		var known bool
 		if out.number, known = numberOf(v); !known {
 			out.text = unknown
 		}
-	} else if out.empty {
+	case out.empty:
 		out.text = absent
-	} else if c.tag == "line" {
+	case c.tag == "line":
 		out.text = Escape(v.String())
 	}
 	return out

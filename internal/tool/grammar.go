@@ -93,7 +93,7 @@ type Name string
 func (n *Name) UnmarshalText(text []byte) error {
 	s := string(text)
 	if len(s) > 255 || !madeOf(s, `-_.@+:$\`) || strings.HasPrefix(s, "-") {
-		return errors.New("must be a name of letters, digits and -_.@+:")
+		return errors.New(`must be a name of letters, digits and "-_.@+:" only`)
 	}
 	*n = Name(s)
 	return nil

@@ -90,12 +90,12 @@ func TestEveryResultIsPlainData(t *testing.T) {
 				t.Errorf("%s: %s is written in a form that cannot be read back", owner, of)
 			}
 		}
-		switch kind := of.Kind(); {
-		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Array:
+		switch of.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Array:
 			check(owner, of.Elem())
-		case kind == reflect.Interface || kind == reflect.Func:
+		case reflect.Interface, reflect.Func:
 			t.Errorf("%s is a %s", owner, of)
-		case kind == reflect.Struct:
+		case reflect.Struct:
 			for f := range of.Fields() {
 				switch tag := f.Tag.Get("json"); {
 				case tag == "-" && (!f.IsExported() || strings.HasPrefix(of.String(), "tool.Table[")):

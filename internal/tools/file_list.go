@@ -105,7 +105,7 @@ func pathComponents(ctx context.Context, h host.Host, name string) (resolved str
 		return file.Path, append(file.Parents, file.Info), nil
 	}
 	refused := errors.Is(err, fs.ErrPermission)
-	if !refused && !errors.Is(err, fs.ErrNotExist) {
+	if !refused && !errors.Is(err, fs.ErrNotExist) || host.IsGlob(name) {
 		return "", nil, err
 	}
 	steps, statErr := h.Stat(ctx, host.NoFollow, append(host.Ancestors(name), name)...)

@@ -39,7 +39,7 @@ func TestFileList(t *testing.T) {
 	reads(t, list("/srv/app/current"), status.Partial, "releases/7", "does not exist")
 	reads(t, list("/srv/app/no/such"), status.NotFound, "as far as /srv/app")
 	reads(t, list("/srv/shortcut"), status.Denied)
-	reads(t, list("/srv/shortcut/2027/april"), status.NotFound, "as far as /srv/shortcut", "!as far as /srv/shortcut/")
+	reads(t, list("/srv/shortcut/2027/april"), status.Denied)
 	reads(t, list("/srv/app", "match", "*[a"), status.Failed, "not a valid glob")
 	reads(t, list("/srv/app", "cursor", "99999999999999"), status.Failed, "cursor")
 }

@@ -158,7 +158,7 @@ func namesByInode(ctx context.Context, h host.Host, descriptors []linux.Descript
 	return names, err
 }
 
-// deletedMaps takes the names from links, which pass the operator's deny list as the text of maps does not.
+// deletedMaps takes the names from links, because maps escapes some characters.
 func deletedMaps(ctx context.Context, h host.Host, f processFacts) (names []string, err error) {
 	mappings := linux.ParseDeletedMaps(f.file("maps").Data)
 	if len(mappings) == 0 {

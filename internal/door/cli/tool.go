@@ -35,10 +35,10 @@ func (f argFlag) Set(text string) error {
 
 // Type is the placeholder in help.
 func (f argFlag) Type() string {
-	switch {
-	case f.arg.Type == tool.Boolean:
+	switch f.arg.Type {
+	case tool.Boolean:
 		return "bool"
-	case f.arg.Type == tool.Integer:
+	case tool.Integer:
 		return "N"
 	}
 	return strings.ToUpper(f.arg.Name)

@@ -55,6 +55,9 @@ func (h *Host) Inspect(ctx context.Context, r host.Runtime, names ...host.Contai
 		}
 		all = append(all, found...)
 	}
+	if _, err := h.settled(ctx); err != nil {
+		return nil, err
+	}
 	for i := range all {
 		h.screenContainer(&all[i])
 	}

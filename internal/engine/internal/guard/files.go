@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -19,7 +20,10 @@ func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
 		}
 	}
 	files, err := h.system.Read(ctx, h.using(paths)...)
-	rules := h.rules()
+	rules, unsettled := h.settled(ctx)
+	if unsettled != nil {
+		return nil, unsettled
+	}
 	noText := rules.MayShowText()
 	for i, f := range files {
 		isCommand := strings.HasSuffix(f.Path, "/cmdline")
@@ -28,6 +32,8 @@ func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
 			files[i] = host.File{Path: f.Path, Err: h.judged(refusal)}
 		case isCommand && noText != nil:
 			files[i] = host.File{Path: f.Path, Err: h.judged(noText)}
+		case strings.HasSuffix(f.Path, "/maps") && len(rules.Deny) > 0:
+			files[i].Data = h.screenMaps(f.Data)
 		case isCommand && len(f.Data) > 0:
 			args := strings.Split(strings.TrimRight(string(f.Data), "\x00"), "\x00")
 			files[i].Data = []byte(strings.Join(redact.Args(args), "\x00") + "\x00")
@@ -36,16 +42,28 @@ func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
 	return files, late(err, firstSource(paths))
 }
 
+// screenMaps hides the denied files among those that a process has mapped.
+func (h *Host) screenMaps(maps []byte) (screened []byte) {
+	for line := range strings.Lines(string(maps)) {
+		if at := strings.IndexByte(line, '/'); at >= 0 {
+			shown := h.shownTarget("/", strings.TrimSuffix(line[at:], "\n"))
+			line = line[:at+1] + strings.TrimPrefix(shown, "/") + "\n" // still a path, to its parser
+		}
+		screened = append(screened, line...)
+	}
+	return screened
+}
+
 // Glob implements host.Host.
 func (h *Host) Glob(ctx context.Context, paths ...string) ([]host.Match, error) {
 	matches, err := h.system.Glob(ctx, h.using(paths)...)
-	return screen(h, paths, matches, matchPath, refusedMatch), late(err, firstSource(paths))
+	return screen(ctx, h, paths, matches, err, matchPath, refusedMatch)
 }
 
 // Readable implements host.Host.
 func (h *Host) Readable(ctx context.Context, paths ...string) ([]host.Match, error) {
 	matches, err := h.system.Readable(ctx, paths...)
-	return screen(h, paths, matches, matchPath, refusedMatch), late(err, firstSource(paths))
+	return screen(ctx, h, paths, matches, err, matchPath, refusedMatch)
 }
 
 func matchPath(m *host.Match) (string, *string) { return m.Path, nil }
@@ -55,25 +73,30 @@ func refusedMatch(name string, err error) host.Match { return host.Match{Path: n
 // Links implements host.Host.
 func (h *Host) Links(ctx context.Context, paths ...string) ([]host.Link, error) {
 	links, err := h.system.Links(ctx, h.using(paths)...)
-	return screen(h, paths, links,
+	return screen(ctx, h, paths, links, err,
 		func(l *host.Link) (string, *string) { return l.Path, &l.Target },
-		func(name string, err error) host.Link { return host.Link{Path: name, Err: err} }), late(err, firstSource(paths))
+		func(name string, err error) host.Link { return host.Link{Path: name, Err: err} })
 }
 
 // Stat implements host.Host.
 func (h *Host) Stat(ctx context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
 	infos, err := h.system.Stat(ctx, links, paths...)
-	return screen(h, paths, infos,
+	return screen(ctx, h, paths, infos, err,
 		func(i *host.Info) (string, *string) { return i.Path, &i.Target },
-		func(name string, err error) host.Info { return host.Info{Path: name, Err: err} }), late(err, firstSource(paths))
+		func(name string, err error) host.Info { return host.Info{Path: name, Err: err} })
 }
 
 // screen applies the deny list: a denied path that was asked for by name is refused, one that a glob
 // found is left out, and a link to one does not say where it leads.
-func screen[T any](h *Host, asked []string, entries []T, open func(*T) (name string, target *string), refuse func(string, error) T) []T {
-	rules := h.rules()
-	if len(rules.Deny) == 0 {
-		return entries
+func screen[T any](ctx context.Context, h *Host, asked []string, entries []T, err error,
+	open func(*T) (name string, target *string), refuse func(string, error) T,
+) ([]T, error) {
+	if len(h.target.Paths.Deny) == 0 {
+		return entries, late(err, firstSource(asked))
+	}
+	rules, unsettled := h.settled(ctx)
+	if err = cmp.Or(err, unsettled); err != nil {
+		return nil, late(err, firstSource(asked))
 	}
 	kept := entries[:0]
 	for _, e := range entries {
@@ -87,7 +110,7 @@ func screen[T any](h *Host, asked []string, entries []T, open func(*T) (name str
 			kept = append(kept, refuse(name, h.judged(err)))
 		}
 	}
-	return kept
+	return kept, nil
 }
 
 func (h *Host) shownTarget(link, target string) string {

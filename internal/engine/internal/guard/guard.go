@@ -17,6 +17,7 @@ import (
 type Machine struct {
 	System host.System
 	mounts mountWatch
+	table  mountTable
 }
 
 // Host implements host.Host for one call.
@@ -33,7 +34,9 @@ type Host struct {
 	paths       policy.Paths
 	denyLinks   sync.Once
 	denyFailure error
-	trail       trail
+	// answering holds the network mounts that this call has seen answer.
+	answering []string
+	trail     trail
 }
 
 var _ host.Host = (*Host)(nil)
@@ -64,6 +67,14 @@ func (h *Host) rules() policy.Paths {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.paths
+}
+
+// settled is the rules once the links among denied folders have been followed.
+func (h *Host) settled(ctx context.Context) (policy.Paths, error) {
+	if len(h.target.Paths.Deny) > 0 {
+		h.denyLinks.Do(func() { h.denyFailure = h.followDenied(ctx) })
+	}
+	return h.rules(), h.denyFailure
 }
 
 // late names the source that a deadline passed on.

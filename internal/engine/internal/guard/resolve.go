@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +37,20 @@ func (h *Host) resolve(ctx context.Context, name string) (host.Resolved, error) 
 		return host.Resolved{}, err
 	}
 	var beside sync.WaitGroup
+	if err := h.approach(ctx, name, &beside); err != nil {
+		beside.Wait()
+		return host.Resolved{}, err
+	}
+	var unsettled error
 	if len(h.target.Paths.Deny) > 0 {
-		beside.Go(func() { h.denyLinks.Do(func() { h.denyFailure = h.followDenied(ctx) }) })
+		beside.Go(func() { _, unsettled = h.settled(ctx) })
 	}
 	file, err := h.system.Resolve(ctx, name)
-	if beside.Wait(); err == nil {
-		err = h.denyFailure
+	if beside.Wait(); unsettled != nil {
+		return host.Resolved{}, unsettled
+	}
+	if err != nil && len(h.target.Paths.Deny) > 0 {
+		err = cmp.Or(h.judged(h.wouldBeDenied(ctx, name)), err)
 	}
 	if status.Of(err) == status.NotFound {
 		return host.Resolved{}, status.Errorf(status.NotFound, "%s: %w on %s", name, fs.ErrNotExist, h.Name())
@@ -55,6 +64,21 @@ func (h *Host) resolve(ctx context.Context, name string) (host.Resolved, error) 
 		}
 	}
 	return file, nil
+}
+
+// wouldBeDenied judges a path that does not resolve by where its parents lead, or the error would tell
+// which names exist in a denied folder.
+func (h *Host) wouldBeDenied(ctx context.Context, name string) error {
+	for _, parent := range slices.Backward(host.Ancestors(name)) {
+		dir, err := h.system.Resolve(ctx, parent)
+		if err == nil {
+			return h.rules().NotDenied(path.Join(dir.Path, name[len(parent):]))
+		}
+		if !errors.As(err, new(*fs.PathError)) {
+			return err
+		}
+	}
+	return nil
 }
 
 // followDenied also denies the places that denied folders lead to.
@@ -91,17 +115,7 @@ func (h *Host) followDenied(ctx context.Context) error {
 func (h *Host) followGrant(ctx context.Context, grant, name string, innermost bool) {
 	root, _ := policy.Covered(grant, name)
 	dir, err := h.system.Resolve(ctx, root)
-	if err != nil || dir.Path == root || host.IsGlob(root) {
-		return
-	}
-	self, err := h.Self(ctx)
-	if err != nil {
-		return
-	}
-	steps, err := h.system.Stat(ctx, host.NoFollow, append(host.Ancestors(root), root)...)
-	if err != nil || slices.ContainsFunc(steps, func(s host.Info) bool {
-		return s.Err != nil || s.Mode&fs.ModeSymlink != 0 && s.UID != 0 && s.UID != self.UID && s.UID != dir.UID
-	}) {
+	if err != nil || dir.Path == root || !h.linksAreTrusted(ctx, root, dir) {
 		return
 	}
 	h.mu.Lock()
@@ -112,6 +126,29 @@ func (h *Host) followGrant(ctx context.Context, grant, name string, innermost bo
 		rules = rules.Caller
 	}
 	rules.Read = append(slices.Clip(rules.Read), literal(dir.Path))
+}
+
+// linksAreTrusted follows name to dir hop by hop, and checks who owns each link.
+func (h *Host) linksAreTrusted(ctx context.Context, name string, dir host.Resolved) bool {
+	const mostHops = 16
+	self, err := h.Self(ctx)
+	for hops := 0; err == nil && hops < mostHops && !host.IsGlob(name); hops++ {
+		var steps []host.Info
+		steps, err = h.system.Stat(ctx, host.NoFollow, append(host.Ancestors(name), name)...)
+		i := slices.IndexFunc(steps, func(s host.Info) bool { return s.Err != nil || s.Mode&fs.ModeSymlink != 0 })
+		if i < 0 {
+			return err == nil && name == dir.Path
+		}
+		link := steps[i]
+		if link.Err != nil || link.UID != 0 && link.UID != self.UID && link.UID != dir.UID {
+			return false
+		}
+		if !path.IsAbs(link.Target) {
+			link.Target = path.Join(path.Dir(link.Path), link.Target)
+		}
+		name = path.Join(link.Target, name[len(link.Path):])
+	}
+	return false
 }
 
 // literal is the pattern that matches just this path.
@@ -128,13 +165,17 @@ func (h *Host) Walk(ctx context.Context, dir string, depth int, visit func(host.
 	if len(h.target.Paths.Deny) == 0 {
 		return late(h.system.Walk(ctx, dir, depth, visit), dir)
 	}
-	if h.denyLinks.Do(func() { h.denyFailure = h.followDenied(ctx) }); h.denyFailure != nil {
-		return h.denyFailure
+	rules, err := h.settled(ctx)
+	if err != nil {
+		return err
 	}
-	rules := h.rules()
+	told := depth > 0 // a listing just hides; a whole tree is walked for its size, which must not read as complete
 	return late(h.system.Walk(ctx, dir, depth, func(info host.Info) error {
 		if rules.NotDenied(info.Path) != nil {
-			return nil
+			if told {
+				return nil
+			}
+			told, info = true, host.Info{Path: dir, Err: policy.Refuse("deny", "the operator's deny list covers some of it")}
 		}
 		info.Target = h.shownTarget(info.Path, info.Target)
 		return visit(info)

@@ -26,7 +26,7 @@ func each[T any](ctx context.Context, paths []string, look func(path string) (T,
 			jobs = append(jobs, job{Match: host.Match{Path: path}})
 			continue
 		}
-		for _, m := range expand(path) {
+		for _, m := range expand(ctx, path) {
 			jobs = append(jobs, job{Match: m, optional: true})
 		}
 	}
@@ -73,7 +73,7 @@ func parallel(ctx context.Context, n int, do func(i int)) {
 }
 
 // expand lists what a glob may match; what follows its last "*" is not yet known to exist.
-func expand(glob string) []host.Match {
+func expand(ctx context.Context, glob string) []host.Match {
 	slash := strings.LastIndexByte(glob[:strings.LastIndexByte(glob, '*')], '/')
 	parent, rest := glob[:max(slash, 0)], glob[slash+1:]
 	want, tail, hasTail := strings.Cut(rest, "/")
@@ -82,10 +82,10 @@ func expand(glob string) []host.Match {
 	}
 	dirs := []host.Match{{Path: parent}}
 	if host.IsGlob(parent) {
-		dirs = expand(parent)
+		dirs = expand(ctx, parent)
 	}
 	found := make([][]host.Match, len(dirs))
-	parallel(context.Background(), len(dirs), func(i int) {
+	parallel(ctx, len(dirs), func(i int) {
 		dir := dirs[i]
 		var names []string
 		if dir.Err == nil {

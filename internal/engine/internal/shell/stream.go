@@ -81,13 +81,11 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 	var b bytes.Buffer
 	b.WriteString(op + " " + string(r.end) + " " + r.sep + " " + s.token + "\n")
 	for _, arg := range args {
-		for line, rest, more := "", arg, true; more; {
-			if line, rest, more = strings.Cut(rest, "\n"); more {
-				b.WriteString("+" + line + "\n")
-			} else {
-				b.WriteString("=" + line + "\n")
-			}
+		lines := strings.Split(arg, "\n")
+		for _, line := range lines[:len(lines)-1] {
+			b.WriteString("+" + line + "\n")
 		}
+		b.WriteString("=" + lines[len(lines)-1] + "\n")
 	}
 	b.WriteString(".\n")
 
