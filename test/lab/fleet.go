@@ -60,11 +60,11 @@ func StartFleet(h *Host, size int, forced map[int]string) (*Fleet, error) {
 		return nil, fmt.Errorf("a fleet has 1 to %d hosts", MaxFleet)
 	}
 	f := &Fleet{Host: h, Size: size, SSHConfig: h.Scratch + "/fleet_config"}
-	sshd := "HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\nPasswordAuthentication no\n"
+	sshd := bytes.NewBufferString("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\nPasswordAuthentication no\n")
 	for n, command := range forced {
-		sshd += fmt.Sprintf("Match LocalAddress %s\nForceCommand %s\n", f.address(n), command)
+		fmt.Fprintf(sshd, "Match LocalAddress %s\nForceCommand %s\n", f.address(n), command)
 	}
-	if err := errors.Join(h.Put("/run/fleet/sshd_config", strings.NewReader(sshd), 0o644), f.writeSSHConfig()); err != nil {
+	if err := errors.Join(h.Put("/run/fleet/sshd_config", sshd, 0o644), f.writeSSHConfig()); err != nil {
 		return nil, err
 	}
 	_, err := h.Try(Root, fmt.Sprintf("NET=%s SIZE=%d\n%s", strings.TrimSuffix(h.Addr, ".2"), size, startNodes))
