@@ -5,6 +5,7 @@ package lab_test
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,10 @@ func TestDiagnoseNamesStagedFaults(t *testing.T) {
 					runNextCalls(t, h, findings)
 				}
 			})
+			// Setting a gate up changes /etc and logs, so it comes after the rest. A virtual machine is too slow for it.
+			if name == "first" || os.Getenv("LAB_FULL") != "" && stagings[0].image != lab.VMImage {
+				defer lab.Each(t, []lab.Way{lab.GateRoot}, func(t *testing.T, way lab.Way) { checkStagings(t, h, way, stagings) })
+			}
 			if name == "first" || name == "healthy" {
 				lab.Each(t, lab.DiagWays, func(t *testing.T, way lab.Way) { checkUnprivileged(t, h, way, name == "first") })
 			}

@@ -183,3 +183,12 @@ func TestEveryToolOnBusyBox(t *testing.T) {
 		}
 	})
 }
+
+// Only a host with a kernel of its own has modules and automounts.
+func TestLookingLoadsAndMountsNothing(t *testing.T) {
+	t.Parallel()
+	h := lab.Up(t, lab.VMImage)
+	h.Run(t, "mkdir /srv/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/lazy")
+	wantUnchanged(t, h, []lab.Way{lab.SSHRoot}, "module ", "unit srv-lazy.automount active waiting")
+}
+

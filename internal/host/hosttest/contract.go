@@ -154,6 +154,7 @@ func (c contract) globs() {
 	a, b := c.write("a/log/x.log", ""), c.write("b/log/y.log", "")
 	for glob, want := range map[string][]string{
 		"d [1]/*": all, "*/log/*.log": {a, b}, "*/log/x.log": {a}, "a/*/x*g": {a}, "a/*.none": nil, "none/*": nil, "none*/x/*": nil,
+		"a/log/*/*": nil,
 	} {
 		matches, err := c.Glob(c.Context(), c.dir+"/"+glob)
 		c.must(err)

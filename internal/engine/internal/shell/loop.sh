@@ -63,7 +63,7 @@ within() {
 	shift
 	for dir; do
 		if [ ! -r "$dir/" ]; then
-			miss "$dir" "/$a"
+			[ -e "$dir" ] && [ ! -d "$dir" ] || miss "$dir" "/$a"
 			continue
 		fi
 		for f in "$dir"/$a; do
