@@ -6,6 +6,8 @@ import "github.com/auscult/auscult/test/lab"
 func simpleCases() []benchCase {
 	local, ssh := goal{Peer: 0.5}, goal{Classic: 0.3, Peer: 0.5, Trips: 2}
 	return []benchCase{
+		// The floor of every call: the protocol and two durable records, with no host touched.
+		{Name: "host_list", Tool: "host_list", Classic: "uname"},
 		{Name: "system_info", Tool: "system_info", Classic: "uptime", Want: "load", Local: local, SSH: ssh},
 		{Name: "disk_usage", Tool: "disk_usage", Classic: "df -hT", Want: "overlay", Local: local, SSH: ssh},
 		{

@@ -25,7 +25,10 @@ func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figu
 	if err != nil {
 		return nil, err
 	}
-	f.Trips, err = countTrips(ctx, h, c)
+	// Counting is slow, and for a scan of a large file it depends on the link.
+	if c.SSH.Trips > 0 {
+		f.Trips, err = countTrips(ctx, h, c)
+	}
 	return &f, err
 }
 

@@ -42,10 +42,10 @@ func withMargins(own Span) Span { return Span{max(0, own.From-marginBefore), own
 // slider cuts text into chunks. One goroutine reuses it, with its buffer.
 type slider struct{ buf []byte }
 
-// slide visits the chunks of own, in order. The reader starts at the margin before own. What was read
-// before an error is still visited.
-func (s *slider) slide(r io.Reader, own Span, visit func(chunk) error) error {
-	if need := int(marginBefore + min(own.Len(), step) + marginAfter); cap(s.buf) < need {
+// slide visits the chunks of own, in order. The reader starts at the margin before own, and holds
+// at most that many bytes. What was read before an error is still visited.
+func (s *slider) slide(r io.Reader, most int64, own Span, visit func(chunk) error) error {
+	if need := int(min(marginBefore+min(own.Len(), step)+marginAfter, most+1)); cap(s.buf) < need {
 		s.buf = make([]byte, need)
 	}
 	c := chunk{buf: s.buf[:0], base: withMargins(own).From}
@@ -56,7 +56,7 @@ func (s *slider) slide(r io.Reader, own Span, visit func(chunk) error) error {
 		c.buf, c.base = c.buf[:copy(c.buf, c.buf[want.From-c.base:])], want.From
 		for failed == nil && int64(len(c.buf)) < want.Len() {
 			var n int
-			n, failed = r.Read(c.buf[len(c.buf):want.Len()])
+			n, failed = r.Read(c.buf[len(c.buf):min(int(want.Len()), cap(c.buf))])
 			c.buf = c.buf[:len(c.buf)+n]
 		}
 		if c.own.To = min(c.own.To, c.base+int64(len(c.buf))); c.own.Len() <= 0 {
@@ -83,7 +83,7 @@ func (s *slider) regions(ctx context.Context, f *File, codec Codec, regions []Sp
 	remote := f.remote(Span{spans[0].From, spans[len(spans)-1].To})
 	if remote == nil && codec == Plain {
 		for i, own := range regions {
-			if err := s.slide(&section{ctx, f, spans[i]}, own, visit); err != nil {
+			if err := s.slide(&section{ctx, f, spans[i]}, spans[i].Len(), own, visit); err != nil {
 				return err
 			}
 		}
@@ -97,7 +97,7 @@ func (s *slider) regions(ctx context.Context, f *File, codec Codec, regions []Sp
 	defer stream.Close()
 	for i, own := range regions {
 		part := &io.LimitedReader{R: stream, N: spans[i].Len()}
-		if err := s.slide(part, own, visit); err != nil {
+		if err := s.slide(part, part.N, own, visit); err != nil {
 			return err
 		}
 		if part.N > 0 && codec == Plain {
@@ -115,7 +115,7 @@ func (s *slider) all(ctx context.Context, f *File, upTo int64, visit func(chunk)
 		return err
 	}
 	defer text.Close()
-	return s.slide(text, Span{0, upTo}, visit)
+	return s.slide(text, endless, Span{0, upTo}, visit)
 }
 
 const (

@@ -20,7 +20,7 @@ var scored = flag.String("score", "", "score diagnose on the stagings that match
 // both locally and over SSH, its finding is among the first three; a healthy host must raise no warning.
 func TestScore(t *testing.T) {
 	if *scored == "" {
-		return // "make score" runs it
+		t.Skip("make score runs it")
 	}
 	var mu sync.Mutex
 	right, wrong := map[bool]int{}, map[bool][]string{} // by whether the host is healthy
