@@ -123,12 +123,14 @@ func (f *Facts) changeBefore(o onset) (what string, at time.Time, own bool) {
 			changed = append(changed, file)
 		}
 	}
+	units, _ := f.UnitList()
 	for _, file := range changed {
 		// A restart that follows a change is how a person applies it.
 		applied := slices.ContainsFunc(o.Lines, func(l Line) bool {
 			return l.fromManager() && !l.Time.Before(file.Modified) && l.Time.Sub(file.Modified) < time.Minute && !l.Time.After(o.first.Time)
 		})
-		consider(file.Path, file.Modified, namedAfter(file.Path, o.Name) || len(changed) == 1 && (applied || o.first.Time.Sub(file.Modified) < 10*time.Second))
+		anothers := slices.ContainsFunc(units, func(u linux.UnitSummary) bool { return namedAfter(file.Path, u.Name) })
+		consider(file.Path, file.Modified, namedAfter(file.Path, o.Name) || len(changed) == 1 && !anothers && (applied || o.first.Time.Sub(file.Modified) < 10*time.Second))
 	}
 	runs, _ := f.PackageRuns(o.first.Time.Add(-recently).Truncate(time.Minute))
 	for _, e := range runs {

@@ -160,6 +160,24 @@ func (n *Finding) callList(f *Facts, name string) *Finding {
 	return n
 }
 
+// strayFiles are others' files in the directories where a service keeps its own, as a run by root leaves behind.
+func (f *Facts) strayFiles(t *Trouble, user account) (names []string) {
+	const most = 8
+	for _, parent := range []string{"/var/log/", "/var/lib/", "/run/"} {
+		dir, _ := f.Stat(parent + family(t.Name))
+		if dir.Path == "" || dir.Err != nil || dir.UID != user.uid {
+			continue
+		}
+		entries, _ := f.List(dir.Path + "/*")
+		for _, e := range entries {
+			if e.UID != user.uid && e.Mode&fs.ModeSymlink == 0 && len(names) < most {
+				names = append(names, e.Path)
+			}
+		}
+	}
+	return names
+}
+
 func wrongPermission(f *Facts, t *Trouble) *Finding {
 	l, ok := t.said(errDenied)
 	if !ok {
@@ -171,7 +189,7 @@ func wrongPermission(f *Facts, t *Trouble) *Finding {
 		if t.Plight == complaining {
 			return nil
 		}
-		paths, inferred = t.paths(), true
+		paths, inferred = append(f.strayFiles(t, user), t.paths()...), true
 	}
 	// Most files are not ours to write, so that is the explanation of last resort.
 	for _, want := range []fs.FileMode{mayRead, mayWrite} {

@@ -111,7 +111,7 @@ func (e expectation) metBy(n diagnose.Finding) bool {
 	for _, evidence := range n.Evidence {
 		text += "\n" + evidence.Text
 	}
-	return n.ID == e.id && holds(text, e.words) && !slices.ContainsFunc(e.effects, func(words []string) bool {
+	return slices.Contains(strings.Split(e.id, "|"), n.ID) && holds(text, e.words) && !slices.ContainsFunc(e.effects, func(words []string) bool {
 		return !slices.ContainsFunc(n.Effects, func(effect string) bool { return holds(effect, words) })
 	})
 }

@@ -191,4 +191,3 @@ func TestLookingLoadsAndMountsNothing(t *testing.T) {
 	h.Run(t, "mkdir /srv/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/lazy")
 	wantUnchanged(t, h, []lab.Way{lab.SSHRoot}, "module ", "unit srv-lazy.automount active waiting")
 }
-
