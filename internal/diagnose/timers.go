@@ -34,7 +34,7 @@ func (f *Facts) cronFiles() (files []host.Info) {
 	all, _ := f.List("/etc/cron.*/*")
 	for _, file := range all {
 		ext := path.Ext(file.Path)
-		if file.Mode.IsRegular() && !strings.HasSuffix(file.Path, "~") && path.Base(file.Path) != "README" &&
+		if file.Mode.IsRegular() && !strings.HasSuffix(file.Path, "~") && !strings.HasPrefix(path.Base(file.Path), "README") && ext != ".md" &&
 			!containsAny(ext, ".dpkg-", ".rpm", ".ucf-", ".bak", ".old", ".orig", ".save", ".disable", ".off", ".deny") {
 			files = append(files, file)
 		}

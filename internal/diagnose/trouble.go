@@ -204,7 +204,7 @@ func (t *Trouble) telling(most int) []Line {
 		if l.fromManager() && (l.Errno == noErrno || len(own) > 0) || l.Continues || l.Text == "" || repeats || strings.HasPrefix(l.Text, "Traceback (") {
 			continue
 		}
-		if own = append(own, l); (l.Level >= stamp.Error || l.Errno != noErrno) && t.ended(l) {
+		if own = append(own, l); (l.Level >= stamp.Error || l.Errno != noErrno && l.Level != stamp.Warning) && t.ended(l) {
 			grave = append(grave, l)
 		}
 	}

@@ -15,6 +15,6 @@ echo / >/var/www/pages.txt
 systemctl start sitemap
 volume /opt/assets-image size=4m
 head -c 4M /dev/zero >/opt/assets-image/bundle
-mount -o remount,bind,ro /opt/assets-image
+mount --options-source disable -o remount,ro tmpfs /opt/assets-image
 echo 'Kept in version control.' >/etc/cron.d/README.md
 sleep 8
