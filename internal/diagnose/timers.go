@@ -62,19 +62,19 @@ func ignoredCronFile(f *Facts, file host.Info) *Finding {
 	case file.Mode&0o022 != 0:
 		return ignored("others than root may write to it", "chmod 644 "+file.Path)
 	}
+	var lines []string
+	if f.Now.Sub(file.Modified) <= 30*24*time.Hour {
+		lines, _ = f.Text(file.Path)
+	}
+	if len(lines) > 0 && int64(len(strings.Join(lines, "\n"))) == file.Size && !f.missing("/etc/debian_version") {
+		return ignored("its last line has no line break", "end the file with a line break")
+	}
 	for _, l := range slices.Backward(f.journalLines()) {
 		mine := strings.Contains(l.Text, "*"+base+")") || slices.Contains(l.paths(""), file.Path)
 		if mine && strings.Contains(strings.ToLower(l.Program), "cron") && !l.Time.Before(file.Modified) && containsAny(l.Text, "ERROR", "Error", "bad ", "BAD ") {
 			n.quote(l)
 			return ignored("it cannot be parsed", "correct the line; each has five times, a user and a command, and ends in a line break")
 		}
-	}
-	if f.Now.Sub(file.Modified) > 30*24*time.Hour {
-		return nil
-	}
-	lines, _ := f.Text(file.Path)
-	if len(lines) > 0 && int64(len(strings.Join(lines, "\n"))) == file.Size && !f.missing("/etc/debian_version") {
-		return ignored("its last line has no line break", "end the file with a line break")
 	}
 	for _, line := range lines {
 		fields, at := strings.Fields(line), 5
