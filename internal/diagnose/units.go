@@ -62,7 +62,8 @@ func (t *Trouble) gravest() Line {
 	if len(lines) == 0 {
 		return Line{}
 	}
-	if last := lines[len(lines)-1]; (lines[0].Errno == noErrno || lines[0].Level == stamp.Warning && last.Level >= stamp.Error) && (last.Errno != noErrno || last.Level >= lines[0].Level) {
+	// A program goes on after a warning, so its last words count for more.
+	if last := lines[len(lines)-1]; lines[0].Level == stamp.Warning || lines[0].Errno == noErrno && (last.Errno != noErrno || last.Level >= lines[0].Level) {
 		return last
 	}
 	return lines[0]
