@@ -19,8 +19,17 @@ import (
 	"github.com/auscult/auscult/internal/status"
 )
 
-//go:embed loop.sh
-var loop string
+// The loop comes last, since it ends by running.
+var (
+	//go:embed files.sh
+	fileOperations string
+	//go:embed scan.sh
+	scanOperations string
+	//go:embed get.sh
+	getOperation string
+	//go:embed loop.sh
+	loop string
+)
 
 // Terminal is a person who can be asked.
 type Terminal interface {
@@ -119,7 +128,7 @@ func (s *stream) greet(sudo bool, password func() (string, error)) error {
 			return err
 		}
 	}
-	if _, err := io.WriteString(s.In, loop); err != nil {
+	if _, err := io.WriteString(s.In, fileOperations+scanOperations+getOperation+loop); err != nil {
 		return err
 	}
 	more, err := s.ReadUntil("\nauscult ready\n", maxGreeting)
