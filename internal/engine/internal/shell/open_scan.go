@@ -18,7 +18,7 @@ import (
 
 var _ logs.Remote = raw{}
 
-// These are written in loop.sh too.
+// These are written in scan.sh too.
 const (
 	// A line is reported by its first bytes, and one more if it has longLine.
 	reportedBytes, longLine = 12, 4096
