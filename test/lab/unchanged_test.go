@@ -189,5 +189,16 @@ func TestLookingLoadsAndMountsNothing(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.VMImage)
 	h.Run(t, "mkdir /srv/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/lazy")
-	wantUnchanged(t, h, []lab.Way{lab.SSHRoot}, "module ", "unit srv-lazy.automount active waiting")
+	const state = `cut -d' ' -f1 /proc/modules | sort; grep -c /srv/lazy /proc/self/mountinfo`
+	before := h.Run(t, state)
+	session := h.MCP(t, lab.SSHRoot)
+	for _, c := range append(everyCall(), lookingCall{"file_list", lab.Args{"path": "/srv/lazy"}}, lookingCall{"disk_usage", lab.Args{"path": "/srv"}}) {
+		c.run(t, session)
+	}
+	if after := h.Run(t, state); after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
+	}
+	if h.Run(t, "ls /srv/lazy >/dev/null; "+state) == before {
+		t.Error("ls mounted nothing, so the comparison cannot fail")
+	}
 }
