@@ -48,3 +48,16 @@ func TestImportsRunOneWay(t *testing.T) {
 		t.Errorf("only %d packages were checked", checked)
 	}
 }
+
+// TestServerLibrariesStayOut keeps what only the server needs off production hosts.
+func TestServerLibrariesStayOut(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, library := range []string{"github.com/jackc/", "github.com/coreos/go-oidc", "github.com/go-jose/", "charm.land/fantasy", "github.com/prometheus/"} {
+		if strings.Contains(string(out), library) {
+			t.Errorf("auscult links %s", library)
+		}
+	}
+}
