@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -62,8 +61,13 @@ func Each(t *testing.T, ways []Way, test func(t *testing.T, way Way)) {
 
 // ModuleDir is the root of the source tree.
 func ModuleDir() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "../../..")
+	dir, _ := os.Getwd() // under -trimpath, a program does not know where its source is
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
 }
 
 // Binary builds the static auscult, once, and returns its path.
