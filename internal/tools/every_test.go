@@ -4,45 +4,55 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/status"
-	"github.com/auscult/auscult/internal/tool"
 )
 
-// requiredArgs gives a tool just what it cannot do without.
-func requiredArgs(t *testing.T, each *tool.Tool) []string {
+// everyTool is an engine with every toolset on.
+func everyTool(t *testing.T, machine host.System, settings ...string) *enginetest.Rig {
 	t.Helper()
-	var args []string
-	for _, a := range each.Args {
-		if !a.Required {
-			continue
+	return enginetest.New(t, All(), machine, append(settings, enginetest.EveryToolset(All()))...)
+}
+
+func TestEveryOptInToolIsOffByDefault(t *testing.T) {
+	fake := hosttest.New()
+	rig := enginetest.New(t, All(), fake)
+	for _, each := range All() {
+		if listed := slices.Contains(rig.Policy().Tools(), each); listed != (each.Toolset == "") {
+			t.Errorf("%s: listed is %t", each.Name, listed)
 		}
-		value, known := map[string]string{"path": "/var/log/syslog", "unit": "cron", "pid": "1", "container": "web"}[a.Name]
-		if !known {
-			t.Fatalf("%s: no sample for the argument %s", each.Name, a.Name)
+		if each.Toolset != "" {
+			reads(t, rig.Ask(each.Name, enginetest.Required(t, each)...), status.Denied, each.Toolset+" toolset")
 		}
-		args = append(args, a.Name, value)
 	}
-	return args
+	if fake.Uses() != 0 {
+		t.Errorf("%d uses of the host", fake.Uses())
+	}
 }
 
 func TestEveryDeniedCallTouchesNoHost(t *testing.T) {
 	for _, each := range All() {
 		fake := hosttest.New()
 		denied := []enginetest.Result{
-			enginetest.New(t, All(), fake, "tools.deny = ['"+each.Name+"']").Ask(each.Name, requiredArgs(t, each)...),
+			everyTool(t, fake, "tools.deny = ['"+each.Name+"']").Ask(each.Name, enginetest.Required(t, each)...),
 		}
 		if each.OnHost {
-			rig := enginetest.New(t, All(), fake, "paths.deny = ['/var']")
-			denied = append(denied, rig.Ask(each.Name, append(requiredArgs(t, each), "host", "elsewhere")...))
-			if _, takesPath := each.Arg("path"); takesPath {
-				denied = append(denied, rig.Ask(each.Name, "path", "/var/log/syslog"))
+			rig := everyTool(t, fake, "paths.deny = ['/var']")
+			denied = append(denied, rig.Ask(each.Name, append(enginetest.Required(t, each), "host", "elsewhere")...))
+			if path, takesPath := each.Arg("path"); takesPath {
+				args := enginetest.Required(t, each)
+				if !path.Required {
+					args = append(args, "path", "/var/log/syslog")
+				}
+				denied = append(denied, rig.Ask(each.Name, args...))
 			}
 		}
 		for _, got := range denied {
@@ -55,10 +65,11 @@ func TestEveryDeniedCallTouchesNoHost(t *testing.T) {
 
 // A host that shows nothing at all is the extreme of what could not be seen.
 func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
-	rig := enginetest.New(t, All(), hosttest.New())
+	rig := everyTool(t, hosttest.New())
 	for _, each := range All() {
-		got := rig.Ask(each.Name, requiredArgs(t, each)...)
-		if each.OnHost == (got.Status == status.OK) || strings.Contains(got.Text, "a fault in Auscult") {
+		got := rig.Ask(each.Name, enginetest.Required(t, each)...)
+		fine := got.Status == status.OK
+		if each.OnHost && fine || !each.OnHost && each.Toolset == "" && !fine || strings.Contains(got.Text, "a fault in Auscult") {
 			t.Errorf("%s: %s", each.Name, got.Text)
 		}
 	}

@@ -97,12 +97,12 @@ func TestFleetGroupsFindings(t *testing.T) {
 
 // Equal hosts differ in nothing, whatever the tool, and what one could not see stays in the answer.
 func TestEveryToolMerges(t *testing.T) {
-	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) })
+	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) }, enginetest.EveryToolset(All()))
 	for _, each := range All() {
 		if !each.OnHost {
 			continue
 		}
-		got := rig.Ask(each.Name, append(requiredArgs(t, each), "host", "@web")...)
+		got := rig.Ask(each.Name, append(enginetest.Required(t, each), "host", "@web")...)
 		t.Log(each.Name + "\n" + got.Text)
 		for _, gap := range got.Gaps {
 			for what := range strings.SplitSeq(gap.What, ", ") {

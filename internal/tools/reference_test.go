@@ -31,6 +31,9 @@ func TestReference(t *testing.T) {
 	rows := config.Limits{}.WithDefaults(config.Standard).Rows
 	for _, tool := range All() {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n", tool.Name, strings.TrimSpace(tool.Summary+" "+tool.Details))
+		if tool.Toolset != "" {
+			fmt.Fprintf(&b, "\nIn the `%s` toolset, which is off by default.\n", tool.Toolset)
+		}
 		if len(tool.Args) > 0 {
 			b.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n")
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/engine/enginetest"
 	"github.com/auscult/auscult/internal/tools"
 	"github.com/auscult/auscult/test/lab"
 )
@@ -71,8 +72,8 @@ func TestTypeScriptClientCallsEveryTool(t *testing.T) {
 						t.Errorf("%s failed (if it needs arguments, add them to clientArgs): %s", call.Tool, call.Text)
 					}
 				}
-				for _, tool := range tools.All() {
-					if tool.Toolset == "" && !called[tool.Name] {
+				for _, tool := range enginetest.Default(tools.All()) {
+					if !called[tool.Name] {
 						t.Errorf("%s was not listed", tool.Name)
 					}
 				}

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/engine/enginetest"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tools"
 	"github.com/auscult/auscult/test/lab"
@@ -49,13 +51,10 @@ func TestGateAnswersAsTheHostItselfDoes(t *testing.T) {
 			t.Errorf("%q:\n%s", call, diff)
 		}
 	}
-	required := map[string]string{"path": "/etc/hosts", "unit": "nginx", "pid": "1", "container": "absent"}
-	for _, each := range tools.All() {
+	for _, each := range enginetest.Default(tools.All()) {
 		var flags []string
-		for _, a := range each.Args {
-			if a.Required {
-				flags = append(flags, "--"+a.Name, required[a.Name])
-			}
+		for pair := range slices.Chunk(enginetest.Required(t, each), 2) {
+			flags = append(flags, "--"+pair[0], pair[1])
 		}
 		// A gap would say if anything in the answer had not crossed.
 		if here, there := h.Call(t, lab.LocalRoot, each.Name, flags...), h.Call(t, lab.GateRoot, each.Name, flags...); here.Status != there.Status {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/engine/enginetest"
 	"github.com/auscult/auscult/internal/tools"
 	"github.com/auscult/auscult/test/lab"
 )
@@ -40,7 +41,7 @@ func TestNoToolShowsAPlantedSecret(t *testing.T) {
 	}
 	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
 		s := h.MCP(t, way)
-		for _, each := range tools.All() {
+		for _, each := range enginetest.Default(tools.All()) {
 			for i, args := range append([]lab.Args{{}}, pointed[each.Name]...) {
 				reply, _ := s.Try(t.Context(), each.Name, args) // some need an argument
 				if strings.Contains(reply.Text, "hunter2") || len(reply.Text) > 8<<10 || i > 0 && !strings.Contains(reply.Text, "[redacted]") {

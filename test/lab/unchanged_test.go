@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/engine/enginetest"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tools"
 	"github.com/auscult/auscult/test/lab"
@@ -16,7 +17,7 @@ import (
 
 // everyCall is each tool with the least arguments, and again with each choice of its sections and states.
 func everyCall() (calls []lookingCall) {
-	for _, each := range tools.All() {
+	for _, each := range enginetest.Default(tools.All()) {
 		least := lab.Args{}
 		maps.Copy(least, clientArgs[each.Name])
 		calls = append(calls, lookingCall{each.Name, least})

@@ -42,15 +42,24 @@ func connect(t *testing.T, rig *enginetest.Rig, o mcp.Options, client *sdk.Clien
 }
 
 func TestEveryClientCanReadTheList(t *testing.T) {
-	rig := enginetest.New(t, tools.All(), hosttest.New(), "[hosts.frontend-one]\n[hosts.frontend-two]")
-	list, err := connect(t, rig, mcp.Options{}, nil).ListTools(t.Context(), nil)
-	if err != nil || len(list.Tools) != len(tools.All()) {
-		t.Fatal(list, err)
+	list := func(want []*tool.Tool, settings string) *sdk.ListToolsResult {
+		rig := enginetest.New(t, tools.All(), hosttest.New(), settings, "[hosts.frontend-one]\n[hosts.frontend-two]")
+		list, err := connect(t, rig, mcp.Options{}, nil).ListTools(t.Context(), nil)
+		if err != nil || len(list.Tools) != len(want) {
+			t.Fatal(list, err)
+		}
+		return list
 	}
-	if encoded, _ := json.Marshal(list); len(encoded) > 16_000 {
+	byDefault := list(enginetest.Default(tools.All()), "")
+	if encoded, _ := json.Marshal(byDefault); len(encoded) > 16_000 {
 		t.Errorf("the list takes %d bytes", len(encoded))
 	}
-	for _, listed := range list.Tools {
+	for _, listed := range byDefault.Tools {
+		if !listed.Annotations.ReadOnlyHint {
+			t.Errorf("%s: %+v", listed.Name, listed.Annotations)
+		}
+	}
+	for _, listed := range list(tools.All(), enginetest.EveryToolset(tools.All())).Tools {
 		var schema struct {
 			Type       string
 			Required   []string
@@ -70,8 +79,8 @@ func TestEveryClientCanReadTheList(t *testing.T) {
 				t.Errorf("%s.%s: %+v", listed.Name, name, p)
 			}
 		}
-		if !regexp.MustCompile(`^[a-z0-9_]{1,32}$`).MatchString(listed.Name) || !listed.Annotations.ReadOnlyHint {
-			t.Errorf("%s: %+v", listed.Name, listed.Annotations)
+		if !regexp.MustCompile(`^[a-z0-9_]{1,32}$`).MatchString(listed.Name) {
+			t.Errorf("some clients refuse the name %q", listed.Name)
 		}
 	}
 }
