@@ -1,7 +1,8 @@
 # The image that most tests boot. Any change here but to a comment rebuilds every image.
 packages systemd systemd-sysv dbus libpam-systemd openssh-server sudo rsyslog cron logrotate \
 	procps psmisc iproute2 sysstat lsof strace ripgrep acl fuse3 nginx-light \
-	python3 busybox-static zsh fish tcsh curl socat openssl xz-utils zstd bzip2
+	python3 python3-venv busybox-static zsh fish tcsh curl socat openssl xz-utils zstd bzip2 \
+	git bubblewrap iputils-ping traceroute
 
 useradd --create-home --shell /bin/bash --password '*' diag
 useradd --create-home --shell /bin/bash --password '*' ops

@@ -1,7 +1,7 @@
 # base, and the heavy services. None of them starts at boot: a test starts those that it needs.
 enabled=$(find /etc/systemd/system -type l)
 
-packages docker.io podman crun uidmap slirp4netns dropbear-bin rpm jq git postgresql redis-server \
+packages docker.io podman crun uidmap slirp4netns dropbear-bin rpm jq bandit postgresql redis-server \
 	nftables iptables lvm2 pciutils default-jre-headless systemd-journal-remote pcp
 
 find /etc/systemd/system -path '*.wants/*' -type l | grep -vxF "$enabled" | xargs rm
