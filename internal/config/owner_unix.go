@@ -16,3 +16,8 @@ func keepOwner(f *os.File, was fs.FileInfo) error {
 	}
 	return f.Chmod(was.Mode().Perm())
 }
+
+func ownedByRoot(info fs.FileInfo) bool {
+	st, ok := info.Sys().(*syscall.Stat_t)
+	return ok && st.Uid == 0
+}

@@ -7,6 +7,7 @@ PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 account=@ACCOUNT@
 binary=@INSTALLED@
 policy=@POLICY@
+approvers=@APPROVERS@
 home=/etc/auscult/gate
 dropin=/etc/ssh/sshd_config.d/60-auscult-gate.conf
 

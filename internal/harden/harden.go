@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/child"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/ssh"
@@ -40,6 +41,8 @@ type Plan struct {
 	// Binary is the file to install; empty means this program.
 	Binary string
 	Root   bool
+	// Approvers, if not nil, replaces the host's list.
+	Approvers *approval.List
 }
 
 // CheckCaller accepts names that mean nothing special to sh, sshd or sudo.
@@ -51,7 +54,7 @@ func CheckCaller(name string) error {
 }
 
 func fill(script string, pairs ...string) string {
-	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@POLICY@", config.GatePolicy)
+	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@POLICY@", config.GatePolicy, "@APPROVERS@", config.HostApprovers)
 	return strings.NewReplacer(pairs...).Replace(commonScript + script)
 }
 
@@ -68,7 +71,11 @@ func (p Plan) Script() (string, error) {
 	if p.Root {
 		root = "yes"
 	}
-	return fill(applyScript, "@SHA256@", sum, "@CALLER@", p.Caller, "@KEY@", p.PublicKey, "@ROOT@", root), err
+	script := applyScript
+	if p.Approvers != nil {
+		script += "\n# Who may approve changes. This replaces the list.\ncat >$approvers.new <<'LIST'\n" + p.Approvers.Text() + "LIST\nmv $approvers.new $approvers\n"
+	}
+	return fill(script, "@SHA256@", sum, "@CALLER@", p.Caller, "@KEY@", p.PublicKey, "@ROOT@", root), err
 }
 
 func (p Plan) open() (*os.File, error) {

@@ -21,4 +21,5 @@ if default_policy | cmp -s - $policy; then
 elif [ -e $policy ]; then
 	echo "$policy was edited, so it stays"
 fi
+[ ! -e $approvers ] || echo "$approvers stays, since it also serves Auscult when it runs on this host"
 rmdir "${binary%/*}" /etc/auscult 2>/dev/null || :

@@ -27,7 +27,7 @@ func (p Paths) neverOpened(name string) string {
 	case named("*.pub", "authorized_keys", "known_hosts"):
 		return ""
 	case named("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "ssh_host_*_key", "dropbear_*_host_key", "*.key", "*.ppk", "*.p12",
-		"*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "key.pem", "*[-_.]key.pem", "privkey*.pem", "gate_key"),
+		"*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "key.pem", "*[-_.]key.pem", "privkey*.pem", "gate_key", "approver_key"),
 		below(".ssh", ".gnupg", "/etc/ssl/private", "/etc/pki/*/private"):
 		return "a private key"
 	case named("shadow", "gshadow", "shadow.*", "gshadow.*", "opasswd", "*htpasswd", ".netrc", ".pgpass", ".my.cnf", "debian.cnf",

@@ -112,5 +112,6 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(a.toolCommand(t))
 	}
 	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
+	root.AddCommand(a.approverCommand())
 	return root
 }

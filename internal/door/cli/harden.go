@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/user"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/harden"
 	"github.com/auscult/auscult/internal/policy"
@@ -19,8 +21,8 @@ import (
 
 type hardenFlags struct {
 	harden.Plan
-	key           string
-	apply, remove bool
+	key, approvers string
+	apply, remove  bool
 }
 
 func (a *app) hardenCommand() *cobra.Command {
@@ -46,6 +48,7 @@ func (a *app) hardenCommand() *cobra.Command {
 	f.StringVar(&flags.Binary, "binary", "", "Install this `FILE` instead of the running program.")
 	f.StringVar(&flags.Caller, "caller", "", "The key's `NAME` in the host's records. Default: your user name.")
 	f.StringVar(&flags.key, "key", "", "The gate's private key `FILE`, made if absent. Default: gate_key beside the configuration.")
+	f.StringVar(&flags.approvers, "approvers", "", "Replace the host's list of approvers with this `FILE`.")
 	cmd.MarkFlagsMutuallyExclusive("apply", "remove")
 	return cmd
 }
@@ -67,6 +70,17 @@ func (s *desk) harden(ctx context.Context, t *policy.Target, flags hardenFlags) 
 	}
 	if flags.PublicKey, err = harden.PublicKey(ctx, key); err != nil {
 		return err
+	}
+	if flags.approvers != "" {
+		text, err := os.ReadFile(flags.approvers)
+		if err != nil {
+			return err
+		}
+		list, err := approval.ParseList(flags.approvers, text)
+		if err != nil {
+			return err
+		}
+		flags.Approvers = &list
 	}
 	if !flags.apply {
 		script, err := flags.Script()
@@ -92,6 +106,9 @@ func (s *desk) applyGate(ctx context.Context, admin *harden.Admin, t *policy.Tar
 	remarks, err := admin.Apply(ctx, plan)
 	if err != nil {
 		return remarks, err
+	}
+	if plan.Approvers != nil {
+		remarks += describeApprovers(approval.List{File: t.Name + ":" + config.HostApprovers, Approvers: plan.Approvers.Approvers}) + "\n"
 	}
 	notice, err := s.edit(useGate)
 	return remarks + t.Name + " has a gate, whose policy is " + config.GatePolicy + " there" + notice, err
