@@ -41,6 +41,8 @@ func (c *Config) check() error {
 		at("mask.key", err)
 	}
 	c.checkHosts(at)
+	c.checkServer(at)
+	c.checkRoles(at)
 	return first
 }
 

@@ -27,6 +27,8 @@ type Config struct {
 	ContainerSockets []host.Socket   `toml:"container_sockets"`
 	Hosts            map[string]Host `toml:"hosts"`
 	Groups           map[string]Host `toml:"groups"`
+	Server           Server          `toml:"server"`
+	Roles            map[string]Role `toml:"roles"`
 
 	// File is where it came from, and Digest the SHA-256 of its bytes. Both are empty without a file.
 	File   string `toml:"-"`

@@ -85,10 +85,7 @@ func (c *Config) checkHost(key, name string, h Host, here bool, at func(string, 
 			at(key+name, err)
 		}
 	}
-	// The value is not repeated, in case it is the password itself.
-	if strings.Trim(h.PasswordEnv, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
-		at(key+".password_env", errors.New("must be the name of a variable, in capitals, such as WEB1_PASSWORD"))
-	}
+	at(key+".password_env", CheckVariable(h.PasswordEnv))
 	at(key+".profile", h.Profile.Check())
 	at(key+".read", c.grants(h.Read, here))
 	at(key+".deny", c.denials(h.Deny, here))

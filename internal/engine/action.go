@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 // Action is something that a person does at the CLI, and no tool can: editing the inventory, trusting
 // a key, setting up a gate.
 type Action struct {
+	// Caller is the person at the CLI, unless it is set.
+	Caller     Caller
 	Name, Host string
 	Args       []tool.Field
 }
@@ -21,10 +24,12 @@ type Action struct {
 func (e *Engine) Act(ctx context.Context, a Action, do func() (summary string, err error)) error {
 	e.calls.RLock()
 	defer e.calls.RUnlock()
-	j := e.newJob(Request{Caller: Caller{Door: "cli"}, Tool: a.Name, Args: a.Args})
+	j := e.newJob(Request{Caller: cmp.Or(a.Caller, Caller{Door: "cli"}), Tool: a.Name, Args: a.Args})
 	j.call.Hosts = a.Host
 	person := func(r audit.Record) audit.Record {
-		r.Rule = "a person at the CLI"
+		if r.Rule = "a person at the CLI"; j.Caller.Door != "cli" {
+			r.Rule = "a person, through " + j.Caller.Door
+		}
 		return r
 	}
 	if err := e.record(ctx, j, person(e.attempt(j, nil))); err != nil {

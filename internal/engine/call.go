@@ -132,6 +132,9 @@ func (e *Engine) admit(j *job) (err error) {
 	if err := j.policy.Tool(t); err != nil {
 		return err
 	}
+	if err := e.ownCursor(j); err != nil {
+		return err
+	}
 	if j.call, err = t.Decode(j.Args, j.policy.Limits.Rows); err != nil || !t.OnHost {
 		j.budget = j.budgetFor(j.call.Large, 1)
 		return err
@@ -139,6 +142,7 @@ func (e *Engine) admit(j *job) (err error) {
 	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
 		return err
 	}
+	j.targets = j.policy.For(j.call, j.targets)
 	j.budget = j.budgetFor(j.call.Large, len(j.targets))
 	if j.Scope != nil {
 		if err := j.narrow(j.Scope); err != nil {

@@ -31,6 +31,8 @@ type Options struct {
 	StateDir string
 	// Recorder replaces the audit log in StateDir.
 	Recorder Recorder
+	// Connections, if set, is shared with the engines of other callers.
+	Connections *Connections
 	// SSHConfig replaces the configuration's ssh.config.
 	SSHConfig string
 	// Terminal is nil unless a person can be asked for a passphrase or a password.
@@ -62,7 +64,9 @@ type Engine struct {
 	rate     *rate.Limiter
 	refusals *rate.Limiter
 	stats    stats
-	machines machines
+	machines *Connections
+	// closing counts this engine's connections that are being closed.
+	closing sync.WaitGroup
 	// calls lets Close wait for the records of calls under way.
 	calls sync.RWMutex
 
@@ -82,6 +86,12 @@ func New(o Options) (*Engine, error) {
 	e.refusals = rate.NewLimiter(100, 1000)
 	if e.audit == nil {
 		e.audit = audit.Open(o.StateDir)
+	}
+	if e.machines = o.Connections; e.machines == nil {
+		e.machines = &Connections{}
+	}
+	if id := o.Flags.Identity; id != nil {
+		e.user = func() string { return Clean(id.User) }
 	}
 	var err error
 	if e.state, err = e.newState(o.Config); err != nil {
@@ -111,7 +121,7 @@ func (e *Engine) Close() error {
 	defer e.calls.Unlock()
 	var wg sync.WaitGroup
 	var hosts error
-	wg.Go(func() { hosts = e.machines.close() })
+	wg.Go(func() { hosts = e.machines.close(e) })
 	err := e.audit.Close()
 	wg.Wait()
 	return errors.Join(err, hosts)

@@ -48,6 +48,9 @@ func (e *Engine) finish(j *job, o *outcome) {
 	} else if r.Data, r.Gaps = o.data, o.trail.Gaps; len(r.Gaps) > 0 {
 		r.Status = status.Partial
 	}
+	if table, paged := r.Data.(tool.Paged); paged {
+		table.Mark(e.cursorMark())
+	}
 	cleaner{zone: cmp.Or(o.trail.Self.Zone, time.Local), mask: j.mask}.clean(reflect.ValueOf(&r))
 	o.text = j.bound(o, &r)
 	r.Redactions = strings.Count(o.text, redact.Mark)

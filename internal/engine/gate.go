@@ -54,7 +54,7 @@ func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire
 	settings, err := json.Marshal(host.Settings{Thresholds: t.Settings.Thresholds, Silence: t.Settings.Silence})
 	req := wire.Request{Tool: j.Tool, Scope: wire.Scope{
 		Call: j.id, Client: Clean(strings.TrimSpace(e.user() + " " + j.Caller.Client)), Host: t.Name,
-		Profile: t.Paths.Profile, Read: t.Paths.Read, Deny: t.Paths.Deny, Settings: settings,
+		Profile: t.Paths.Profile, Read: t.Paths.Read, Deny: t.Paths.Deny, Only: t.Paths.Only(), Settings: settings,
 		// The gate stops first, so that its answer has time to travel.
 		Timeout: left - min(left/10, time.Second), Bytes: j.budget.bytes, Lines: j.budget.lines, Person: j.Style.Person,
 	}}
@@ -112,11 +112,11 @@ func accept(t *tool.Tool, response wire.Response, upgrade string, o *outcome) er
 // narrow applies, on a gate, what its client asked for. The client can only take away.
 func (j *job) narrow(scope *wire.Scope) error {
 	var settings host.Settings
-	if err := cmp.Or(json.Unmarshal(scope.Settings, &settings), policy.CheckScope(scope.Profile, scope.Read, scope.Deny)); err != nil {
+	if err := cmp.Or(json.Unmarshal(scope.Settings, &settings), policy.CheckScope(scope.Profile, scope.Read, scope.Deny, scope.Only)); err != nil {
 		return fmt.Errorf("the request's scope: %w", err)
 	}
 	t := *j.targets[0]
-	t.Name, t.Paths = scope.Host, t.Paths.Narrowed(scope.Profile, scope.Read, scope.Deny)
+	t.Name, t.Paths = scope.Host, t.Paths.Narrowed(scope.Profile, scope.Read, scope.Deny, scope.Only)
 	// These two only word findings. No other setting is the client's to choose.
 	t.Settings.Thresholds = config.Overlay(t.Settings.Thresholds, settings.Thresholds)
 	t.Settings.Silence = slices.Concat(t.Settings.Silence, settings.Silence)

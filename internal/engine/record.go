@@ -115,12 +115,25 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 	if target != nil {
 		r.Host, r.Identity, r.Sudo, r.Rule = Clean(target.Name), identity(target.Login), target.Sudo, "profile "+string(target.Paths.Profile)
 	}
+	if role := j.role(target); role != "" {
+		r.Rule = "role " + role + "; " + r.Rule
+	}
 	if refusal, ok := errors.AsType[*policy.Refusal](why); ok {
 		r.Decision, r.Rule = "deny", Clean(refusal.Rule)
 	} else if why != nil && j.refused {
 		r.Decision, r.Rule = "invalid", ""
 	}
 	return r
+}
+
+func (j *job) role(target *policy.Target) string {
+	switch {
+	case target != nil:
+		return target.Role
+	case j.call.Tool != nil && !j.call.Tool.OnHost:
+		return j.policy.RoleFor(j.call.Tool)
+	}
+	return ""
 }
 
 // identity is the SSH login as far as our own settings decide it.

@@ -53,11 +53,11 @@ func (e *Engine) runOn(ctx context.Context, j *job, target *policy.Target, quiet
 }
 
 func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) error {
-	key := j.keyOf(o.target)
+	key := e.keyOf(j.state, o.target)
 	if j.Scope != nil {
 		key.name = "" // whatever its client calls it, a gate has one machine
 	}
-	m, err := e.machines.take(key, func() (*machine, error) { return e.connect(j, o.target) })
+	m, err := e.machines.take(ctx, j.timeout, key, func() (*machine, error) { return e.connect(j, o.target) })
 	if err != nil {
 		return err
 	}

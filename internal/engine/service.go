@@ -21,9 +21,13 @@ type service struct {
 func (s service) Hosts() []tool.HostEntry {
 	var hosts []tool.HostEntry
 	for _, t := range s.policy.Inventory() {
+		shown := t.Paths
+		if shown.Caller != nil {
+			shown = *shown.Caller
+		}
 		hosts = append(hosts, tool.HostEntry{
-			Name: t.Name, Mode: string(t.Mode), Profile: string(t.Paths.Profile), Sudo: t.Sudo,
-			Groups: slices.Clone(t.Groups), Read: slices.Clone(t.Paths.Read),
+			Name: t.Name, Mode: string(t.Mode), Profile: string(shown.Profile), Sudo: t.Sudo,
+			Groups: slices.Clone(t.Groups), Read: slices.Clone(shown.Read),
 		})
 	}
 	return hosts

@@ -28,14 +28,14 @@ type state struct {
 func (e *Engine) newState(c *config.Config) (*state, error) {
 	o := e.options
 	// Removing the last host must not hand this machine to a client that never had it.
-	o.Flags.NoLocal = e.state != nil && !slices.ContainsFunc(e.state.policy.Inventory(), func(t *policy.Target) bool { return t.Mode == config.ModeLocal })
+	o.Flags.NoLocal = o.Flags.NoLocal || e.state != nil && !slices.ContainsFunc(e.state.policy.Inventory(), func(t *policy.Target) bool { return t.Mode == config.ModeLocal })
 	// Nor may a host that is taken out of the file stay on as a bare alias, without its gate or its rules.
 	for name := range e.configured {
 		if _, still := c.Hosts[name]; !still {
 			o.Flags.Removed = append(o.Flags.Removed, name)
 		}
 	}
-	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File, c.Mask.Key))
+	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File, c.Mask.Key, c.Server.TLSKey))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (e *Engine) current() *state {
 	perSecond, burst := next.callRate()
 	e.rate.SetLimit(perSecond)
 	e.rate.SetBurst(burst)
-	e.machines.keep(next)
+	e.machines.keep(e, next)
 	return next
 }
 

@@ -23,6 +23,9 @@ type Target struct {
 	Groups   []string
 	Paths    Paths
 	Settings host.Settings
+	// Role, on a server, is the one that decides this call.
+	Role    string
+	refusal error
 }
 
 // Route is how a host is reached. The Login is empty for this machine.

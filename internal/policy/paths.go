@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,19 +16,60 @@ type Paths struct {
 	Profile    config.Profile
 	Read, Deny []string
 	own        []string
-	// Caller, on a gate, is the client's own profile and grants, which must allow a path too.
+	// Caller is further rules, which must allow a path too: on a gate its client's, and on a server a role's.
+	// A server's call through a gate has both, one behind the other.
 	Caller *Paths
+
+	// ofRole marks a role's rules, and role names it where that is known.
+	ofRole bool
+	role   string
+	// deniers names the role behind a pattern of Deny.
+	deniers map[string]role
 }
 
+// only is the rules of a role that lists paths: no other text is shown.
+func only(paths []string) *Paths {
+	return &Paths{Profile: config.Restricted, Read: paths, ofRole: true}
+}
+
+// Only gives the paths to which a role limits the caller, or nil if none does.
+func (p Paths) Only() *[]string {
+	if p.Caller == nil || !p.Caller.ofRole {
+		return nil
+	}
+	return new(append([]string{}, p.Caller.Read...))
+}
+
+// OnGate reports whether these are a gate's rules, narrowed by its client's.
+func (p Paths) OnGate() bool { return p.Caller != nil && !p.Caller.ofRole }
+
+func (p Paths) deniedBy(r role) Paths {
+	deniers := map[string]role{}
+	maps.Copy(deniers, p.deniers)
+	for _, pattern := range r.Paths {
+		deniers[pattern] = r
+	}
+	p.Deny, p.deniers = slices.Concat(p.Deny, r.Paths), deniers
+	return p
+}
+
+func (p Paths) roleRule() string { return strings.TrimSpace("role " + p.role) }
+
 // Narrowed adds the rules of a gate's client. They can only take away.
-func (p Paths) Narrowed(profile config.Profile, read, deny []string) Paths {
+func (p Paths) Narrowed(profile config.Profile, read, deny []string, role *[]string) Paths {
 	p.Deny, p.Caller = slices.Concat(p.Deny, deny), &Paths{Profile: profile, Read: read}
+	if role != nil {
+		p.Caller.Caller = only(*role)
+	}
 	return p
 }
 
 // CheckScope refuses rules from a gate's client that are malformed, or too many to check quickly.
-func CheckScope(profile config.Profile, read, deny []string) error {
+func CheckScope(profile config.Profile, read, deny []string, role *[]string) error {
 	const most = 1024
+	if role != nil {
+		read = slices.Concat(read, *role)
+	}
 	if profile == "" || len(read)+len(deny) > most {
 		return errors.New("it needs a profile, and at most 1024 paths")
 	}
@@ -49,6 +91,9 @@ func (p Paths) also(decide func(Paths) error) error {
 
 // MayShowText refuses logs, command lines and settings under the restricted profile.
 func (p Paths) MayShowText() error {
+	if p.ofRole {
+		return Refuse(p.roleRule(), "this caller's role shows text from its paths alone: no journal, settings or command lines")
+	}
 	if p.Profile == config.Restricted {
 		return Refuse("profile restricted", "the restricted profile shows no logs, settings or command lines; the standard profile does")
 	}
@@ -58,6 +103,9 @@ func (p Paths) MayShowText() error {
 // NotDenied applies the operator's deny list, which also hides names and binds collectors.
 func (p Paths) NotDenied(name string) error {
 	if i := slices.IndexFunc(p.Deny, func(pattern string) bool { return covers(pattern, name) }); i >= 0 {
+		if r, ok := p.deniers[p.Deny[i]]; ok {
+			return Refuse(r.rule(), "the role %s denies this path", r.name)
+		}
 		return Refuse("deny "+p.Deny[i], "the operator's deny list covers this path")
 	}
 	return nil
@@ -134,11 +182,17 @@ func (p Paths) Grant(name string) string {
 }
 
 func (p Paths) ungranted(name string) error {
+	if p.ofRole {
+		return Refuse(p.roleRule(), "%s is outside the paths of this caller's role; %s", name, p.wayOut())
+	}
 	return Refuse("not granted", "%s is outside what the %s profile reads; %s", name, p.Profile, p.wayOut())
 }
 
 func (p Paths) wayOut() string {
-	if p.Caller != nil {
+	if p.ofRole {
+		return "an administrator can add it to the role's paths"
+	}
+	if p.OnGate() {
 		return "the host's administrator can grant it with [paths] read in the gate's policy"
 	}
 	return "the operator can grant it with --allow-path or [paths] read"

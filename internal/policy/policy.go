@@ -26,6 +26,8 @@ type Flags struct {
 	NoLocal bool `json:"-"`
 	// Person is set at the CLI, whose user may name any alias and means this machine by default.
 	Person bool `json:"-"`
+	// Identity, on a server, is the caller, whose roles narrow all else.
+	Identity *Identity `json:"-"`
 }
 
 // Policy is the configuration and the flags, joined. It never changes.
@@ -38,6 +40,9 @@ type Policy struct {
 	own       []string
 	tools     []*tool.Tool
 	inventory []*Target
+	// roles is nil except on a server. withheld then holds their refusal of each tool that they allow nowhere.
+	roles    *Roles
+	withheld map[string]error
 }
 
 // Refusal is a denial and the rule behind it.
@@ -80,6 +85,9 @@ func New(c *config.Config, f Flags, tools []*tool.Tool, own []string) (*Policy, 
 			return nil, c.Errorf(list.key, "%w", err)
 		}
 	}
+	if err := checkRoles(c, names, toolsets); err != nil {
+		return nil, err
+	}
 	err := cmp.Or(f.Profile.Check(), allKnown("tool", f.Tools, names), allKnown("toolset", f.Toolsets, toolsets))
 	p.flags.AllowPaths = slices.Clone(f.AllowPaths)
 	for i := 0; i < len(f.AllowPaths) && err == nil; i++ {
@@ -90,6 +98,9 @@ func New(c *config.Config, f Flags, tools []*tool.Tool, own []string) (*Policy, 
 	}
 	if err != nil {
 		return nil, FlagError{err}
+	}
+	if f.Identity != nil {
+		p.takeRoles(*f.Identity)
 	}
 	return p, nil
 }
@@ -112,6 +123,8 @@ func (p *Policy) Tools() []*tool.Tool {
 func (p *Policy) Tool(t *tool.Tool) error {
 	c := p.config.Tools
 	switch {
+	case p.withheld[t.Name] != nil:
+		return p.withheld[t.Name]
 	case slices.Contains(c.Deny, t.Name):
 		return Refuse("tools.deny", "%s is turned off by [tools] deny", t.Name)
 	case c.Allow != nil && !slices.Contains(c.Allow, t.Name):
@@ -127,6 +140,9 @@ func (p *Policy) Tool(t *tool.Tool) error {
 
 // Call judges a call on one host as far as that is possible without touching the host.
 func (t *Target) Call(call tool.Call) error {
+	if t.refusal != nil {
+		return t.refusal
+	}
 	for _, path := range call.Paths() {
 		check := t.Paths.MayList
 		if call.Tool.Risk == tool.Content {

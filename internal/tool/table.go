@@ -67,6 +67,8 @@ type Paged interface {
 	Keep(n int)
 	// Restore gives back what JSON left out, to a table that has crossed a gate.
 	Restore(page PageInfo)
+	// Mark adds an ending to every cursor.
+	Mark(ending string)
 }
 
 // Page implements Paged.
@@ -95,6 +97,19 @@ func (t *Table[R]) Restore(page PageInfo) {
 				return page.Resume
 			}
 			return Resume{}
+		}
+	}
+}
+
+// Mark implements Paged.
+func (t *Table[R]) Mark(ending string) {
+	if after := t.After; after != nil && ending != "" {
+		t.After = func(shown int) Resume {
+			r := after(shown)
+			if r.Cursor != "" {
+				r.Cursor += Cursor(ending)
+			}
+			return r
 		}
 	}
 }

@@ -40,6 +40,9 @@ func (n *network) Keep(rows int) { n.paged().Keep(rows) }
 // Restore implements tool.Paged.
 func (n *network) Restore(page tool.PageInfo) { n.paged().Restore(page) }
 
+// Mark implements tool.Paged.
+func (n *network) Mark(ending string) { n.paged().Mark(ending) }
+
 // Lay implements tool.Layout.
 func (n *network) Lay(p tool.Printer) {
 	var counts []string

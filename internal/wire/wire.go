@@ -56,6 +56,8 @@ type Scope struct {
 	Profile config.Profile `json:"profile"`
 	Read    []string       `json:"read"`
 	Deny    []string       `json:"deny"`
+	// Only is the paths of a server's role, if that lists any.
+	Only *[]string `json:"only,omitempty"`
 	// Settings is a host.Settings. A gate ignores thresholds of rules that it lacks.
 	Settings json.RawMessage `json:"settings"`
 	Timeout  time.Duration   `json:"timeout_ns"`

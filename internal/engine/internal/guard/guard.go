@@ -43,7 +43,7 @@ var _ host.Host = (*Host)(nil)
 
 // New guards one call.
 func New(m *Machine, t *policy.Target) *Host {
-	return &Host{machine: m, system: m.System, target: t, paths: t.Paths, trail: trail{Trail: Trail{Gated: t.Paths.Caller != nil}}}
+	return &Host{machine: m, system: m.System, target: t, paths: t.Paths, trail: trail{Trail: Trail{Gated: t.Paths.OnGate()}}}
 }
 
 // Name implements host.Host.

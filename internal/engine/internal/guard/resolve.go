@@ -58,9 +58,9 @@ func (h *Host) resolve(ctx context.Context, name string) (host.Resolved, error) 
 		return host.Resolved{}, late(err, name)
 	}
 	h.note(&h.trail.Paths, file.Path)
-	for rules := new(h.rules()); rules != nil; rules = rules.Caller {
+	for rules, depth := new(h.rules()), 0; rules != nil; rules, depth = rules.Caller, depth+1 {
 		if grant := rules.Grant(name); grant != "" && rules.Grant(file.Path) == "" {
-			h.followGrant(ctx, grant, name, rules.Caller == nil)
+			h.followGrant(ctx, grant, name, depth)
 		}
 	}
 	return file, nil
@@ -112,7 +112,7 @@ func (h *Host) followDenied(ctx context.Context) error {
 
 // followGrant lets a granted folder be a link, as /var/log often is. Whoever owns a link could point it
 // at another user's files, so it must belong to root, to us, or to the owner of where it leads.
-func (h *Host) followGrant(ctx context.Context, grant, name string, innermost bool) {
+func (h *Host) followGrant(ctx context.Context, grant, name string, depth int) {
 	root, _ := policy.Covered(grant, name)
 	dir, err := h.system.Resolve(ctx, root)
 	if err != nil || dir.Path == root || !h.linksAreTrusted(ctx, root, dir) {
@@ -121,7 +121,7 @@ func (h *Host) followGrant(ctx context.Context, grant, name string, innermost bo
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	rules := &h.paths
-	if innermost && rules.Caller != nil {
+	for range depth {
 		rules.Caller = new(*rules.Caller) // copies of the rules are in use
 		rules = rules.Caller
 	}
