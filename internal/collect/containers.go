@@ -25,10 +25,11 @@ func Containers(ctx context.Context, h host.Host) ([]Container, Engines, error) 
 	if err != nil {
 		return nil, engines, err
 	}
-	return engines.list(ctx, h), engines, nil
+	return engines.List(ctx, h), engines, nil
 }
 
-func (e *Engines) list(ctx context.Context, h host.Host) []Container {
+// List is Containers for engines already found.
+func (e *Engines) List(ctx context.Context, h host.Host) []Container {
 	all := e.ask(func(r host.Runtime) ([]linux.Container, error) { return h.Containers(ctx, r) })
 	rank := func(c *Container) int {
 		return slices.Index([]bool{c.Troubled(), c.Live(), true}, true)
@@ -116,7 +117,7 @@ func FindContainer(ctx context.Context, h host.Host, name host.ContainerName) (C
 		if err := engines.Unanswered(h); err != nil {
 			return Container{}, err
 		}
-		for _, c := range engines.list(ctx, h) {
+		for _, c := range engines.List(ctx, h) {
 			names = append(names, c.Name)
 		}
 		hints := []string{status.Closest(string(name), names)}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/auscult/auscult/internal/host"
@@ -15,35 +14,44 @@ import (
 // Descriptors lists what some processes hold open, or all if none is named, by pid and number.
 // The gap for those out of reach is worded as what, since callers want them for different ends.
 func Descriptors(ctx context.Context, h host.Host, what string, pids ...int) ([]linux.Descriptor, error) {
-	self, err := h.Self(ctx)
-	if err != nil {
-		return nil, err
+	if len(pids) == 0 {
+		return FindDescriptors(ctx, h, what, host.DescriptorSearch{})
 	}
 	links, err := h.Links(ctx, procPaths("fd/*", pids)...)
 	if err != nil {
 		return nil, err
 	}
-	var hidden error
-	descriptors := make([]linux.Descriptor, 0, len(links))
+	var held host.Held
 	for _, link := range links {
-		pid, name := linux.SplitProcPath(link.Path)
-		fd, err := strconv.Atoi(strings.TrimPrefix(name, "fd/"))
-		if unseen(link.Err) {
-			hidden = link.Err
-		} else if link.Err == nil && err == nil && pid != self.PID {
-			descriptors = append(descriptors, linux.Descriptor{PID: pid, FD: fd, Target: link.Target})
-		}
+		held.Add(link)
 	}
+	return othersHold(ctx, h, what, held, pids)
+}
+
+// FindDescriptors is Descriptors for at least those that a search keeps.
+func FindDescriptors(ctx context.Context, h host.Host, what string, search host.DescriptorSearch) ([]linux.Descriptor, error) {
+	held, err := h.Descriptors(ctx, search)
+	if err != nil {
+		return nil, err
+	}
+	return othersHold(ctx, h, what, held, nil)
+}
+
+// othersHold drops our own descriptors, sorts the rest, and reports those that were out of reach.
+func othersHold(ctx context.Context, h host.Host, what string, held host.Held, pids []int) ([]linux.Descriptor, error) {
+	self, err := h.Self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	descriptors := slices.DeleteFunc(held.Descriptors, func(d linux.Descriptor) bool { return d.PID == self.PID })
 	slices.SortFunc(descriptors, func(a, b linux.Descriptor) int { return cmp.Or(a.PID-b.PID, a.FD-b.FD) })
 	if outOfReach(self, pids, func(pid int) bool {
 		_, found := slices.BinarySearchFunc(descriptors, pid, func(d linux.Descriptor, pid int) int { return d.PID - pid })
 		return found
 	}) {
-		hidden = cmp.Or(hidden, fs.ErrPermission)
+		held.Hidden = cmp.Or(held.Hidden, fs.ErrPermission)
 	}
-	if hidden != nil {
-		h.Missed(what, hidden)
-	}
+	h.Missed(what, held.Hidden)
 	return descriptors, nil
 }
 

@@ -119,6 +119,10 @@ type loginFile struct {
 
 // loginRecords reads a file and its rotated copy, as far as they reach past a time.
 func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what string, since time.Time) (loginFile, error) {
+	self, err := h.Self(ctx)
+	if err != nil {
+		return loginFile{}, err
+	}
 	infos, err := h.Stat(ctx, host.Follow, string(file)+".1", string(file))
 	if err != nil {
 		return loginFile{}, err
@@ -137,10 +141,10 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 		default:
 			data, err = h.Run(ctx, file.Tail(i == 0))
 		}
-		if parts[i], hidden[i] = linux.ParseUtmp(data), unseen(err); hidden[i] {
+		if parts[i], hidden[i] = linux.ParseUtmp(self.Order, data), unseen(err); hidden[i] {
 			h.Missed(what+" in "+string(file), asPermission(err))
 		} else if len(parts[i]) == 0 && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
-			h.Missed(what+" in "+string(file), errors.New("its records are damaged, or not little-endian"))
+			h.Missed(what+" in "+string(file), errors.New("its records are damaged"))
 		} else if len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
 			return missedBefore(ctx, h, what+" in "+string(file), parts[i][0].Time)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
@@ -106,20 +107,46 @@ func Limits(ctx context.Context, h host.Host, pids ...int) (map[int]linux.Limits
 // Identify describes the processes with these numbers in one round trip, for those who have not listed them all.
 // One that has exited, or is our own, has no entry.
 func Identify(ctx context.Context, h host.Host, pids ...int) (map[int]*linux.Process, error) {
-	pids = slices.Compact(slices.Sorted(slices.Values(pids)))
-	if pids = slices.DeleteFunc(pids, func(pid int) bool { return pid <= 0 }); len(pids) == 0 {
+	if !slices.ContainsFunc(pids, func(pid int) bool { return pid > 0 }) {
 		return nil, nil
 	}
-	all := []Detail{Owner, Command, Cgroup}
-	files, err := Read(ctx, h, slices.Concat([]string{procStat}, procPaths("stat", pids), detailPaths(all, pids))...)
+	processes, _, err := identify(ctx, h, []Detail{Owner, Command, Cgroup}, pids)
+	return processes, err
+}
+
+// IdentifyWithUsers is Identify without command lines, and with the local users from the same round trip.
+func IdentifyWithUsers(ctx context.Context, h host.Host, pids ...int) (map[int]*linux.Process, linux.Accounts, error) {
+	processes, files, err := identify(ctx, h, []Detail{Owner, Cgroup}, pids)
+	return processes, linux.ParseAccounts(files[etcPasswd].Data), err
+}
+
+func identify(ctx context.Context, h host.Host, details []Detail, pids []int) (map[int]*linux.Process, Files, error) {
+	pids = slices.Compact(slices.Sorted(slices.Values(pids)))
+	paths := []string{procStat, etcPasswd}
+	if pids = slices.DeleteFunc(pids, func(pid int) bool { return pid <= 0 }); len(pids) > 0 {
+		paths = slices.Concat([]string{procStat}, procPaths("stat", pids), detailPaths(details, pids))
+	}
+	files, err := Read(ctx, h, paths...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	processes, _, err := parseProcesses(ctx, h, files)
-	describe(h, processes, all, files)
+	describe(h, processes, details, files)
 	byPID := make(map[int]*linux.Process, len(processes))
 	for _, p := range processes {
 		byPID[p.PID] = p
 	}
-	return byPID, err
+	return byPID, files, err
+}
+
+// Programs gives the path of each process's program, where that is within reach.
+func Programs(ctx context.Context, h host.Host) (map[int]string, error) {
+	links, err := h.Links(ctx, "/proc/*/exe")
+	programs := make(map[int]string, len(links))
+	for _, link := range links {
+		if pid, _ := linux.SplitProcPath(link.Path); link.Err == nil {
+			programs[pid] = strings.TrimSuffix(link.Target, " (deleted)")
+		}
+	}
+	return programs, err
 }

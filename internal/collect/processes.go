@@ -92,6 +92,7 @@ func parseProcesses(ctx context.Context, h host.Host, files Files) (processes []
 	}
 	now := self.Now()
 	processes = make([]*linux.Process, 0, len(files))
+	var above []int
 	for path, f := range files {
 		if pid, name := linux.SplitProcPath(path); pid == 0 || name != "stat" {
 			continue
@@ -99,10 +100,37 @@ func parseProcesses(ctx context.Context, h host.Host, files Files) (processes []
 		s, ok := linux.ParseProcessStat(f.Data)
 		if sawInit = sawInit || s.PID == 1; ok && !self.Owns(s.PID, s.Parent, s.Session) {
 			processes = append(processes, newProcess(s, self, stat.Boot, now))
+		} else if ok && self.PID == 0 && s.PID == s.Session {
+			above = append(above, s.Parent)
 		}
 	}
 	slices.SortFunc(processes, func(a, b *linux.Process) int { return a.PID - b.PID })
+	markLogins(processes, above)
 	return processes, sawInit, nil
+}
+
+// markLogins marks the SSH server's processes above our shells. The server gives each connection a session,
+// so the listener is not among them; nor is a connection that also carries someone's other work.
+func markLogins(processes []*linux.Process, parents []int) {
+	for _, pid := range parents {
+		at, found := slices.BinarySearchFunc(processes, pid, func(p *linux.Process, pid int) int { return p.PID - pid })
+		if !found {
+			continue
+		}
+		session := processes[at].Session
+		var members []*linux.Process
+		for _, p := range processes {
+			if p.Session == session || p.Parent == pid {
+				members = append(members, p)
+			}
+		}
+		ours := !slices.ContainsFunc(members, func(p *linux.Process) bool {
+			return p.Session != session || !slices.Contains([]string{"sshd", "sshd-session", "dropbear"}, p.Name)
+		})
+		for _, p := range members {
+			p.OurLogin = ours
+		}
+	}
 }
 
 func newProcess(s linux.ProcessStat, self host.Self, boot, now time.Time) *linux.Process {

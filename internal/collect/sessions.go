@@ -59,7 +59,7 @@ func Sessions(ctx context.Context, h host.Host) (Presence, error) {
 		case unseen(f.Err):
 			h.Missed("some sessions", f.Err)
 		case slices.Contains(utmps, name):
-			for _, r := range linux.ParseUtmp(f.Data) {
+			for _, r := range linux.ParseUtmp(self.Order, f.Data) {
 				if r.Type == linux.UtmpUser && r.User != "" {
 					terminals = append(terminals, r.Login())
 				}

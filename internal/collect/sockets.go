@@ -1,8 +1,10 @@
 package collect
 
 import (
+	"bytes"
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,24 +16,64 @@ import (
 // Sockets lists the sockets of our own network namespace, without owners. Protocols are tcp, udp and unix;
 // the first two if none is named.
 func Sockets(ctx context.Context, h host.Host, protocols ...string) ([]linux.Socket, error) {
+	return SocketQuery{Protocols: protocols}.Own(ctx, h)
+}
+
+// SocketQuery selects sockets.
+type SocketQuery struct {
+	Protocols []string // as for Sockets
+	// Listeners keeps those that listen, which can be listed much sooner.
+	Listeners bool
+}
+
+// Own lists those of our own network namespace.
+func (q SocketQuery) Own(ctx context.Context, h host.Host) ([]linux.Socket, error) {
 	const dir = "/proc/net/"
-	files, err := Read(ctx, h, socketTables(dir, protocols)...)
+	var tcp []linux.Socket
+	if q.Listeners && len(q.Protocols) == 0 {
+		var told bool
+		if tcp, told = h.Listeners(); told {
+			q.Protocols = []string{"udp"}
+		}
+	}
+	files, order, err := q.read(ctx, h, socketTables(dir, q.Protocols))
 	if err != nil {
 		return nil, err
 	}
-	return socketsIn(files, dir, protocols)
+	sockets, err := q.in(files, dir, order)
+	return append(sockets, tcp...), err
 }
 
-// Listeners is Sockets for those that listen, which a host may be able to list much sooner.
-func Listeners(ctx context.Context, h host.Host, protocols ...string) ([]linux.Socket, error) {
-	if len(protocols) == 0 {
-		if tcp, ok := h.Listeners(); ok {
-			udp, err := Listeners(ctx, h, "udp")
-			return append(tcp, udp...), err
+// read takes just the start of a table where that holds every listener. The kernel prints TCP's first.
+func (q SocketQuery) read(ctx context.Context, h host.Host, paths []string) (Files, linux.ByteOrder, error) {
+	self, err := h.Self(ctx)
+	if err != nil || len(paths) == 0 {
+		return nil, self.Order, err
+	}
+	var starts []host.File
+	if q.Listeners {
+		if starts, err = h.ReadStart(ctx, paths...); err != nil {
+			return nil, self.Order, err
+		}
+		paths = nil
+	}
+	for i, f := range starts {
+		if len(f.Data) < host.StartBytes {
+			continue
+		}
+		starts[i].Data = f.Data[:bytes.LastIndexByte(f.Data, '\n')+1]
+		if !strings.HasPrefix(path.Base(f.Path), "tcp") || !slices.ContainsFunc(linux.ParseInetSockets("tcp", self.Order, starts[i].Data),
+			func(s linux.Socket) bool { return s.State != linux.Listen && s.State != "syn-recv" }) {
+			paths = append(paths, f.Path)
 		}
 	}
-	sockets, err := Sockets(ctx, h, protocols...)
-	return slices.DeleteFunc(sockets, func(s linux.Socket) bool { return s.State != linux.Listen }), err
+	files, err := Read(ctx, h, paths...)
+	for _, f := range starts {
+		if _, whole := files[f.Path]; !whole {
+			files[f.Path] = f
+		}
+	}
+	return files, self.Order, err
 }
 
 func socketTables(dir string, protocols []string) []string {
@@ -47,21 +89,24 @@ func socketTables(dir string, protocols []string) []string {
 	return paths
 }
 
-func socketsIn(files Files, dir string, protocols []string) ([]linux.Socket, error) {
+func (q SocketQuery) in(files Files, dir string, order linux.ByteOrder) ([]linux.Socket, error) {
 	var sockets []linux.Socket
-	for _, path := range socketTables(dir, protocols) {
-		protocol, six := strings.CutSuffix(path[len(dir):], "6")
-		if six && !unseen(files[path].Err) && len(files[path].Data) == 0 {
+	for _, name := range socketTables(dir, q.Protocols) {
+		protocol, six := strings.CutSuffix(name[len(dir):], "6")
+		if six && !unseen(files[name].Err) && len(files[name].Data) == 0 {
 			continue // IPv6 is switched off
 		}
-		table, err := Parse(files, path, func(data []byte) ([]linux.Socket, bool) {
+		table, err := Parse(files, name, func(data []byte) ([]linux.Socket, bool) {
 			if protocol == "unix" {
 				return linux.ParseUnixSockets(data), true
 			}
-			return linux.ParseInetSockets(protocol, data), true
+			return linux.ParseInetSockets(protocol, order, data), true
 		})
 		if err != nil {
 			return nil, err
+		}
+		if q.Listeners {
+			table = slices.DeleteFunc(table, func(s linux.Socket) bool { return s.State != linux.Listen })
 		}
 		if sockets == nil {
 			sockets = table
@@ -72,19 +117,19 @@ func socketsIn(files Files, dir string, protocols []string) ([]linux.Socket, err
 	return sockets, nil
 }
 
-// SocketsOf lists the sockets of the network namespace that each process is in. A process that has exited has no entry.
-func SocketsOf(ctx context.Context, h host.Host, pids []int, protocols ...string) (map[int][]linux.Socket, error) {
+// Of lists those of the network namespace that each process is in. A process that has exited has no entry.
+func (q SocketQuery) Of(ctx context.Context, h host.Host, pids ...int) (map[int][]linux.Socket, error) {
 	var paths []string
 	for _, pid := range pids {
-		paths = append(paths, socketTables(linux.ProcPath(pid, "net/"), protocols)...)
+		paths = append(paths, socketTables(linux.ProcPath(pid, "net/"), q.Protocols)...)
 	}
-	files, err := Read(ctx, h, paths...)
+	files, order, err := q.read(ctx, h, paths)
 	if err != nil {
 		return nil, err
 	}
 	sockets := map[int][]linux.Socket{}
 	for _, pid := range pids {
-		if list, err := socketsIn(files, linux.ProcPath(pid, "net/"), protocols); err == nil {
+		if list, err := q.in(files, linux.ProcPath(pid, "net/"), order); err == nil {
 			sockets[pid] = list
 		} else if status.Of(err) != status.Unavailable {
 			h.Missed("sockets in other network namespaces", err)
@@ -111,4 +156,24 @@ func OtherNetworks(ctx context.Context, h host.Host) ([]int, error) {
 	}
 	delete(first, own)
 	return slices.Sorted(maps.Values(first)), err
+}
+
+// OwnSockets sets the PID of each socket. It starts from the early descriptors, and searches the
+// others, in one more round trip, only for a socket that none of those holds.
+func OwnSockets(ctx context.Context, h host.Host, what string, sockets []linux.Socket, early []linux.Descriptor) error {
+	linux.OwnSockets(sockets, early)
+	var search host.DescriptorSearch
+	for _, s := range sockets {
+		if s.PID == 0 && s.Inode != 0 {
+			search.Sockets = append(search.Sockets, s.Inode)
+		}
+	}
+	if len(search.Sockets) == 0 {
+		return nil
+	}
+	late, err := FindDescriptors(ctx, h, what, search)
+	late = append(late, early...)
+	slices.SortFunc(late, func(a, b linux.Descriptor) int { return a.PID - b.PID })
+	linux.OwnSockets(sockets, late)
+	return err
 }

@@ -11,10 +11,15 @@ func Together(jobs ...func() error) error {
 	errs, panics := make([]error, len(jobs)), make([]any, len(jobs))
 	var wg sync.WaitGroup
 	for i, job := range jobs {
-		wg.Go(func() {
+		run := func() {
 			defer func() { panics[i] = recover() }()
 			errs[i] = job()
-		})
+		}
+		if i < len(jobs)-1 {
+			wg.Go(run)
+		} else {
+			run()
+		}
 	}
 	wg.Wait()
 	for _, cause := range panics {

@@ -23,10 +23,10 @@ func (f *Facts) lingering(test func(linux.Socket) bool) (found []linux.Socket) {
 		changes, _ := f.Trend(table)
 		for _, c := range changes {
 			before := map[[2]netip.AddrPort]bool{}
-			for _, s := range linux.ParseInetSockets("tcp", c.Before) {
+			for _, s := range linux.ParseInetSockets("tcp", f.Self.Order, c.Before) {
 				before[[2]netip.AddrPort{s.Local, s.Remote}] = test(s)
 			}
-			for _, s := range linux.ParseInetSockets("tcp", c.After) {
+			for _, s := range linux.ParseInetSockets("tcp", f.Self.Order, c.After) {
 				if test(s) && before[[2]netip.AddrPort{s.Local, s.Remote}] {
 					found = append(found, s)
 				}

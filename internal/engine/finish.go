@@ -45,6 +45,8 @@ func (e *Engine) finish(j *job, o *outcome) {
 	}
 	if o.err != nil {
 		r.Error = o.err.Error()
+		// What could not be seen may be why the call failed.
+		r.Gaps = slices.DeleteFunc(slices.Clone(o.trail.Gaps), func(gap tool.Gap) bool { return strings.Contains(r.Error, gap.Why) })
 	} else if r.Data, r.Gaps = o.data, o.trail.Gaps; len(r.Gaps) > 0 {
 		r.Status = status.Partial
 	}

@@ -27,12 +27,16 @@ type Files interface {
 	// Read returns whole regular files of up to MaxRead bytes. Through a Host it serves only the
 	// guard's closed table of files, and command lines arrive redacted.
 	Read(ctx context.Context, paths ...string) ([]File, error)
+	// ReadStart is Read that stops after StartBytes, for a table of the kernel's that is slow to make whole.
+	ReadStart(ctx context.Context, paths ...string) ([]File, error)
 	// Glob returns names alone.
 	Glob(ctx context.Context, paths ...string) ([]Match, error)
 	// Readable tells whether our account could open each path, without opening it.
 	Readable(ctx context.Context, paths ...string) ([]Match, error)
 	// Links returns the targets of symbolic links, without touching the targets.
 	Links(ctx context.Context, paths ...string) ([]Link, error)
+	// Descriptors is Links for /proc/*/fd/*, at a fraction of the cost.
+	Descriptors(ctx context.Context, search DescriptorSearch) (Held, error)
 	// Stat describes paths themselves or, with Follow, what they link to.
 	Stat(ctx context.Context, links LinkMode, paths ...string) ([]Info, error)
 	// Resolve follows every link in one absolute path, which is never a glob.
@@ -106,11 +110,15 @@ const (
 	MaxOutput = 64 << 20
 )
 
+// StartBytes bounds ReadStart.
+const StartBytes = 32 << 10
+
 // Self is our own standing on a machine.
 type Self struct {
 	UID      int
 	User     string // who logged in, which under sudo is not UID
 	PageSize int
+	Order    linux.ByteOrder
 	Zone     *time.Location
 	// Skew is how far the machine's clock is ahead of ours.
 	Skew time.Duration

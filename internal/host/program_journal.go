@@ -53,6 +53,9 @@ func (q JournalQuery) Command() Command {
 	}
 	if !q.Until.IsZero() {
 		args = append(args, "--until="+epoch(q.Until))
+	} else if q.Limit > 0 {
+		// Before systemd 245, --reverse with --lines passes over the newest entries, unless --until says where to start.
+		args = append(args, "--until="+epoch(time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)))
 	}
 	if q.Limit > 0 {
 		args = append(args, "--lines="+strconv.Itoa(q.Limit))

@@ -73,7 +73,7 @@ func TestParsers(t *testing.T) {
 			[]string{"/", "/x", "/my disk"},
 		},
 		"IPv4 inside IPv6": {
-			ParseInetSockets("udp", []byte("0: 0000000000000000FFFF00000100007F:0035 00000000000000000000000000000000:0000 07 00000001:0000000A 0:0 0 101 0 55\n")),
+			ParseInetSockets("udp", LittleEndian, []byte("0: 0000000000000000FFFF00000100007F:0035 00000000000000000000000000000000:0000 07 00000001:0000000A 0:0 0 101 0 55\n")),
 			[]Socket{{
 				Protocol: "udp", State: Listen, Local: netip.MustParseAddrPort("127.0.0.1:53"), Remote: netip.MustParseAddrPort("[::]:0"),
 				Received: 10, Unsent: 1, UID: 101, Inode: 55,
@@ -163,7 +163,7 @@ func FuzzFacts(f *testing.F) {
 			p.Unit(time.UTC)
 			p.Settings()
 		}
-		records := max(len(ParseInetSockets("tcp", data)), len(ParseUnixSockets(data)), len(ParseUnitList(data)), len(ParseUnitFiles(data)),
+		records := max(len(ParseInetSockets("tcp", BigEndian, data)), len(ParseUnixSockets(data)), len(ParseUnitList(data)), len(ParseUnitFiles(data)),
 			len(ParseLimits(data)), len(ParseMdstat(data)), len(ParseMapperStatus(data)), len(ParseDiskstats(data)), len(ParsePCINames(data)),
 			len(ParseLocks(data)), len(ParseDeletedMaps(data)), len(Storage(ParseMountinfo(data))))
 		if lines := strings.Count(string(data), "\n") + 1; records > lines {

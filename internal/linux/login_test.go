@@ -42,11 +42,11 @@ func loginWords(l Login) string {
 func TestUtmp(t *testing.T) {
 	for _, size := range []int{utmpNarrow, utmpWide} {
 		data := utmpSample(size)
-		sameLines(t, PairLogins(ParseUtmp(append(data, "half a record"...))), loginWords,
+		sameLines(t, PairLogins(ParseUtmp(LittleEndian, append(data, "half a record"...))), loginWords,
 			"ann 192.0.2.7 pts/0 100 0 2", "a-name-of-exactly-32-characters. tty1 101 1 0 crash", "bob pts/0 104 4 5 shutdown", "eve pts/0 106 6 0")
 		// At some lengths both sizes divide the file.
 		for n := 1; n <= 50; n++ {
-			if got := len(ParseUtmp(slices.Repeat(data[:size], n))); got != n {
+			if got := len(ParseUtmp(LittleEndian, slices.Repeat(data[:size], n))); got != n {
 				t.Errorf("%d records of %d bytes read as %d", n, size, got)
 			}
 		}
@@ -136,7 +136,7 @@ func FuzzLogins(f *testing.F) {
 		ParseSSHLine(string(data))
 		session, _ := ParseLogindSession(data)
 		logins, _ := ParseWtmpdb(data)
-		for _, l := range append(append(logins, session), PairLogins(ParseUtmp(data))...) {
+		for _, l := range append(append(logins, session), PairLogins(ParseUtmp(LittleEndian, data))...) {
 			if _, err := l.Start.MarshalJSON(); err != nil || len(logins) > len(data) {
 				t.Errorf("%d logins from %d bytes: %v", len(logins), len(data), err)
 			}

@@ -3,6 +3,7 @@ package linux
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ const (
 )
 
 // ParseInetSockets reads /proc/net/tcp or udp, or their IPv6 twins.
-func ParseInetSockets(protocol string, data []byte) []Socket {
+func ParseInetSockets(protocol string, order ByteOrder, data []byte) []Socket {
 	states := [...]string{
 		"unknown", Established, "syn-sent", "syn-recv", "fin-wait-1", "fin-wait-2", TimeWait, "closed",
 		CloseWait, "last-ack", Listen, "closing", "syn-recv",
@@ -42,8 +43,8 @@ func ParseInetSockets(protocol string, data []byte) []Socket {
 		if n, _ := splitInto(f[:], line); n < len(f) {
 			continue
 		}
-		local, localOK := parseEndpoint(f[1])
-		remote, remoteOK := parseEndpoint(f[2])
+		local, localOK := parseEndpoint(f[1], order)
+		remote, remoteOK := parseEndpoint(f[2], order)
 		if !localOK || !remoteOK {
 			continue
 		}
@@ -63,8 +64,8 @@ func ParseInetSockets(protocol string, data []byte) []Socket {
 	return sockets
 }
 
-// parseEndpoint reads ADDRESS:PORT, where the address is 32-bit words in a little-endian host's order.
-func parseEndpoint(s string) (netip.AddrPort, bool) {
+// parseEndpoint reads ADDRESS:PORT, where the address is 32-bit words in the host's order.
+func parseEndpoint(s string, order ByteOrder) (netip.AddrPort, bool) {
 	words, portText, _ := strings.Cut(s, ":")
 	port, err := strconv.ParseUint(portText, 16, 16)
 	if err != nil || len(words) != 8 && len(words) != 32 {
@@ -76,7 +77,10 @@ func parseEndpoint(s string) (netip.AddrPort, bool) {
 		if err != nil {
 			return netip.AddrPort{}, false
 		}
-		binary.LittleEndian.PutUint32(raw[i/2:], uint32(word))
+		if order == LittleEndian {
+			word = uint64(bits.ReverseBytes32(uint32(word)))
+		}
+		binary.BigEndian.PutUint32(raw[i/2:], uint32(word))
 	}
 	addr, _ := netip.AddrFromSlice(raw[:len(words)/2])
 	return netip.AddrPortFrom(addr.Unmap(), uint16(port)), true

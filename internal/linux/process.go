@@ -16,6 +16,9 @@ type Process struct {
 	CPU float64
 	IO  *ProcessIO
 
+	// OurLogin marks an SSH server's process that serves nothing but Auscult's own connection.
+	OurLogin bool
+
 	// The rest is filled only for processes that were described.
 	Status  *ProcessStatus
 	User    string
@@ -51,6 +54,16 @@ type Descriptor struct {
 	PID, FD int
 	Target  string
 }
+
+// ParseDescriptor takes the path of a link in /proc/PID/fd.
+func ParseDescriptor(path, target string) (Descriptor, bool) {
+	pid, name := SplitProcPath(path)
+	fd, err := strconv.Atoi(strings.TrimPrefix(name, "fd/"))
+	return Descriptor{pid, fd, target}, pid > 0 && err == nil
+}
+
+// SocketTarget is the Target of a socket.
+func SocketTarget(inode int64) string { return "socket:[" + strconv.FormatInt(inode, 10) + "]" }
 
 // Path is the link itself, through which a deleted file can still be measured.
 func (d Descriptor) Path() string { return ProcPath(d.PID, "fd/"+strconv.Itoa(d.FD)) }

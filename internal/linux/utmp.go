@@ -23,36 +23,35 @@ const (
 	utmpLastType = 9
 )
 
-// A record is narrow where glibc keeps 32-bit times (x86-64 and ppc64le), and wide elsewhere (arm64, musl's utmps).
+// A record is narrow where glibc keeps 32-bit times (x86-64 and ppc64le), and wide elsewhere (arm64, s390x, musl's utmps).
 const utmpNarrow, utmpWide = 384, 400
 
 // UtmpBlock is a whole number of records of either size, so a tail of so many bytes starts at a record.
 const UtmpBlock = 9600
 
-// ParseUtmp reads little-endian records. The file does not state their size, so the one that makes more sense of its start wins.
-func ParseUtmp(data []byte) []UtmpRecord {
+// ParseUtmp reads records. The file does not state their size, so the one that makes more sense of its start wins.
+func ParseUtmp(order ByteOrder, data []byte) []UtmpRecord {
 	size, start := utmpNarrow, data[:min(len(data), UtmpBlock)]
-	if len(utmpRecords(start, utmpWide)) > len(utmpRecords(start, utmpNarrow)) || len(data) == utmpWide {
+	if len(utmpRecords(order.codec(), start, utmpWide)) > len(utmpRecords(order.codec(), start, utmpNarrow)) || len(data) == utmpWide {
 		size = utmpWide
 	}
-	return utmpRecords(data, size)
+	return utmpRecords(order.codec(), data, size)
 }
 
-func utmpRecords(data []byte, size int) []UtmpRecord {
-	le := binary.LittleEndian
+func utmpRecords(order binary.ByteOrder, data []byte, size int) []UtmpRecord {
 	text := func(b []byte) string {
 		b, _, _ = bytes.Cut(b, []byte{0})
 		return string(b)
 	}
 	records := make([]UtmpRecord, 0, len(data)/size)
 	for ; len(data) >= size; data = data[size:] {
-		seconds, micros := uint64(le.Uint32(data[340:])), uint64(le.Uint32(data[344:]))
+		seconds, micros := uint64(order.Uint32(data[340:])), uint64(order.Uint32(data[344:]))
 		if size == utmpWide {
-			seconds, micros = le.Uint64(data[344:]), le.Uint64(data[352:])
+			seconds, micros = order.Uint64(data[344:]), order.Uint64(data[352:])
 		}
-		if kind := int(le.Uint16(data)); kind > 0 && kind <= utmpLastType && seconds > 0 && seconds < 1<<33 && micros < 1e6 {
+		if kind := int(order.Uint16(data)); kind > 0 && kind <= utmpLastType && seconds > 0 && seconds < 1<<33 && micros < 1e6 {
 			records = append(records, UtmpRecord{
-				Type: kind, PID: int(le.Uint32(data[4:])), Line: text(data[8:40]), User: text(data[44:76]), Host: text(data[76:332]),
+				Type: kind, PID: int(order.Uint32(data[4:])), Line: text(data[8:40]), User: text(data[44:76]), Host: text(data[76:332]),
 				Time: time.Unix(int64(seconds), int64(micros)*1000),
 			})
 		}

@@ -73,11 +73,7 @@ func showContents(ctx context.Context, h host.Host, dir host.Resolved) (*content
 }
 
 // showDeleted looks at the file system of dir, or at all of them if there is none.
-func showDeleted(ctx context.Context, h host.Host, mounts []linux.Mount, dir host.Resolved) (*deletedView, error) {
-	descriptors, err := collect.Descriptors(ctx, h, "deleted files that other users' processes hold open")
-	if err != nil {
-		return nil, err
-	}
+func showDeleted(ctx context.Context, h host.Host, descriptors []linux.Descriptor, mounts []linux.Mount, dir host.Resolved) (*deletedView, error) {
 	files, err := collect.DeletedFiles(ctx, h, descriptors, mounts)
 	if err != nil {
 		return nil, err

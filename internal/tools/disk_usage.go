@@ -55,46 +55,64 @@ type fileSystemRow struct {
 }
 
 func showDisks(ctx context.Context, h host.Host, q diskQuery) (v diskView, err error) {
-	mounts, err := collect.Mounts(ctx, h)
+	var (
+		mounts      []linux.Mount
+		dir         host.Resolved
+		descriptors []linux.Descriptor
+		deleted     = q.Path != "" || q.Section == "deleted"
+	)
+	err = collect.Together(func() (err error) {
+		mounts, err = collect.Mounts(ctx, h)
+		return err
+	}, func() (err error) {
+		if q.Path == "" {
+			return nil
+		}
+		if dir, err = h.Resolve(ctx, string(q.Path)); err == nil && !dir.Mode.IsDir() {
+			return errors.New(dir.Path + " is a " + host.Kind(dir.Mode) + "; give a directory")
+		}
+		return err
+	}, func() (err error) {
+		if deleted {
+			descriptors, err = collect.FindDescriptors(ctx, h, "deleted files that other users' processes hold open", host.DescriptorSearch{Deleted: true})
+		}
+		return err
+	})
 	if err != nil {
 		return v, err
 	}
-	wanted := linux.Storage(mounts)
-	var dir host.Resolved
-	if q.Path != "" {
-		if dir, err = h.Resolve(ctx, string(q.Path)); err != nil {
+	jobs := []func() error{func() (err error) { v.Table, err = fileSystemRows(ctx, h, mounts, dir, q.Top); return err }}
+	if deleted {
+		jobs = append(jobs, func() (err error) { v.Deleted, err = showDeleted(ctx, h, descriptors, mounts, dir); return err })
+	}
+	switch q.Section {
+	case "devices":
+		jobs = append(jobs, func() (err error) { v.Devices, err = showDevices(ctx, h, mounts); return err })
+	case "io":
+		// Alone, or it would measure our own walk.
+		if v.IO, err = showIO(ctx, h); err != nil {
 			return v, err
 		}
-		if !dir.Mode.IsDir() {
-			return v, errors.New(dir.Path + " is a " + host.Kind(dir.Mode) + "; give a directory")
-		}
+	}
+	if q.Path != "" {
+		jobs = append(jobs, func() (err error) { v.Contents, err = showContents(ctx, h, dir); return err })
+	}
+	err = collect.Together(jobs...)
+	return v, err
+}
+
+// fileSystemRows measures the file system of dir, or all of them if there is none.
+func fileSystemRows(ctx context.Context, h host.Host, mounts []linux.Mount, dir host.Resolved, top tool.Top) (tool.Table[fileSystemRow], error) {
+	wanted := linux.Storage(mounts)
+	if dir.Path != "" {
 		holder, _ := linux.MountOf(mounts, dir.Path)
 		wanted = []linux.Mount{holder}
 	}
 	systems, err := collect.FileSystems(ctx, h, wanted)
-	if err != nil {
-		return v, err
-	}
 	slices.SortFunc(systems, func(a, b linux.FileSystem) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), strings.Compare(a.Path, b.Path))
 	})
-	v.Table = tool.MapRows(tool.First(systems, q.Top), newFileSystemRow)
-
-	if q.Path != "" || q.Section == "deleted" {
-		if v.Deleted, err = showDeleted(ctx, h, mounts, dir); err != nil {
-			return v, err
-		}
-	}
-	switch q.Section {
-	case "devices":
-		v.Devices, err = showDevices(ctx, h, mounts)
-	case "io":
-		v.IO, err = showIO(ctx, h)
-	}
-	if err == nil && q.Path != "" {
-		v.Contents, err = showContents(ctx, h, dir)
-	}
-	return v, err
+	return tool.MapRows(tool.First(systems, top), newFileSystemRow), err
 }
 
 // urgency ranks a mount that does not answer above the fullest, and counts inodes as much as bytes.

@@ -32,6 +32,7 @@ type processView struct {
 	Name      string    `json:"name"`
 	Command   string    `json:"command"`
 	Program   string    `json:"program,omitempty"`
+	Package   string    `json:"package,omitempty"`
 	Directory string    `json:"directory,omitempty"`
 	User      string    `json:"user"`
 	Started   time.Time `json:"started,omitzero"`
@@ -105,6 +106,12 @@ func showProcess(ctx context.Context, h host.Host, q pidQuery) (v processView, e
 	}, func() error {
 		id := f.Cgroups.Container()
 		v.Container = cmp.Or(collect.ContainerNames(ctx, h, id)[id], shortContainerID(f.Process))
+		return nil
+	}, func() error {
+		// A container's program is not the host's file of that name.
+		if program := strings.TrimSuffix(f.links[0].Target, " (deleted)"); f.Cgroups.Container() == "" {
+			v.Package = collect.Owners(ctx, h, program)[program]
+		}
 		return nil
 	})
 	if err != nil {

@@ -97,7 +97,7 @@ func heldSockets(ctx context.Context, h host.Host, f processFacts) ([]stateCount
 	if delete(held, 0); len(held) == 0 {
 		return nil, nil, nil
 	}
-	networks, err := collect.SocketsOf(ctx, h, []int{f.PID}, "tcp", "udp", "unix")
+	networks, err := collect.SocketQuery{Protocols: []string{"tcp", "udp", "unix"}}.Of(ctx, h, f.PID)
 	sockets := slices.DeleteFunc(onPort(networks, 0), func(s placedSocket) bool {
 		return !held[s.Inode] || s.Protocol == "unix" && s.State != linux.Listen
 	})

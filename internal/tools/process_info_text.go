@@ -12,7 +12,7 @@ import (
 func (v *processView) Lay(p tool.Printer) {
 	p.Headline(phrase(" in ", fmt.Sprintf("%s (pid %d) is %s", v.Name, v.PID, v.State), v.WaitChannel))
 	p.Line("command", v.Command)
-	lineIf(p, "program", phrase(", ", v.Program, labelled("working in", v.Directory)))
+	lineIf(p, "program", phrase(", ", v.Program, labelled("from the package", v.Package), labelled("working in", v.Directory)))
 	p.Line("user", v.User)
 	p.Line("started", phrase(" ", clockOf(v.Started), "by "+v.Origin, labelled("as pid", nonZero(v.InnerPID))))
 	var ancestors []string

@@ -90,6 +90,7 @@ func listProcesses(ctx context.Context, h host.Host, q processQuery) (t processT
 	if err != nil {
 		return t, err
 	}
+	all = slices.DeleteFunc(all, func(p *linux.Process) bool { return p.OurLogin })
 	t.States = countStates(all, func(p *linux.Process) string { return p.State.String() })
 	if all, err = q.filter(ctx, h, all, account); err != nil {
 		return t, err

@@ -63,33 +63,38 @@ type placedSocket struct {
 
 func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable, err error) {
 	var (
-		own           []linux.Socket
-		networks      map[int][]linux.Socket
-		owners        socketOwners
-		listenersOnly = q.State == linux.Listen || q.State == "" && q.Port == 0
-		protocols     = strings.Fields(q.Protocol)
+		own      []linux.Socket
+		networks map[int][]linux.Socket
+		owners   = socketOwners{onePort: q.Port != 0}
+		query    = collect.SocketQuery{Protocols: strings.Fields(q.Protocol), Listeners: q.State == linux.Listen || q.State == "" && q.Port == 0}
 	)
 	err = collect.Together(func() (err error) {
-		if listenersOnly {
-			own, err = collect.Listeners(ctx, h, protocols...)
-		} else {
-			own, err = collect.Sockets(ctx, h, protocols...)
-		}
+		own, err = query.Own(ctx, h)
 		return err
 	}, func() error {
 		pids, err := collect.OtherNetworks(ctx, h)
-		if err == nil {
-			networks, err = collect.SocketsOf(ctx, h, pids, protocols...)
+		if err != nil {
+			return err
+		}
+		return collect.Together(func() (err error) {
+			networks, err = query.Of(ctx, h, pids...)
+			return err
+		}, func() error {
+			if len(pids) > 0 && !owners.onePort {
+				owners.findEngines(ctx, h)
+			}
+			return nil
+		})
+	}, func() (err error) {
+		owners.early, err = collect.FindDescriptors(ctx, h, socketHolders, host.DescriptorSearch{Early: true})
+		return err
+	}, func() (err error) {
+		if owners.onePort {
+			owners.programs, err = collect.Programs(ctx, h)
 		}
 		return err
 	}, func() (err error) {
-		owners.descriptors, err = collect.Descriptors(ctx, h, "the processes behind other users' sockets, and containers' sockets")
-		return err
-	}, func() (err error) {
-		owners.users, _, err = collect.Accounts(ctx, h)
-		return err
-	}, func() (err error) {
-		if q.Port != 0 {
+		if owners.onePort {
 			t.Published, err = owners.published(ctx, h, q.Port)
 		}
 		return err
@@ -99,9 +104,6 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 	}
 	networks[0] = own
 	sockets := onPort(networks, uint16(q.Port))
-	if listenersOnly {
-		sockets = inState(sockets, linux.Listen)
-	}
 	t.States = countStates(sockets, func(s placedSocket) string { return s.State })
 	if q.State != "" && q.State != "all" {
 		sockets = inState(sockets, q.State)
@@ -111,8 +113,7 @@ func listSockets(ctx context.Context, h host.Host, q socketQuery) (t socketTable
 	if err != nil {
 		return t, err
 	}
-
-	t.Table, err = owners.rows(ctx, h, page, q.Port != 0)
+	t.Table, err = owners.rows(ctx, h, page)
 	return t, err
 }
 

@@ -3,10 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/host"
@@ -14,13 +12,19 @@ import (
 	"github.com/auscult/auscult/internal/tool"
 )
 
+const socketHolders = "the processes behind other users' sockets, and containers' sockets"
+
 // socketOwners joins sockets to what holds them.
 type socketOwners struct {
-	descriptors []linux.Descriptor
-	users       linux.Accounts
-	containers  []collect.Container
-	processes   map[int]*linux.Process
-	packages    map[int]string
+	// For one port, containers are listed from the start, and packages are wanted.
+	onePort    bool
+	early      []linux.Descriptor
+	programs   map[int]string
+	engines    *collect.Engines
+	users      linux.Accounts
+	containers []collect.Container
+	processes  map[int]*linux.Process
+	packages   map[string]string
 }
 
 type publishedRow struct {
@@ -45,29 +49,50 @@ func (o *socketOwners) published(ctx context.Context, h host.Host, port int) (ro
 	return rows, err
 }
 
-// rows looks up only the owners of the sockets shown. For one port, containers are already known, and packages are wanted.
-func (o *socketOwners) rows(ctx context.Context, h host.Host, page tool.Table[placedSocket], onePort bool) (tool.Table[socketRow], error) {
+// rows looks up only the owners of the sockets shown.
+func (o *socketOwners) rows(ctx context.Context, h host.Host, page tool.Table[placedSocket]) (tool.Table[socketRow], error) {
 	shown := make([]linux.Socket, len(page.Rows))
 	for i, s := range page.Rows {
 		shown[i], page.Rows[i].Socket = *s.Socket, &shown[i]
 	}
-	linux.OwnSockets(shown, o.descriptors)
-	var pids []int
-	for _, s := range page.Rows {
-		pids = append(pids, s.PID, s.network)
+	if err := collect.OwnSockets(ctx, h, socketHolders, shown, o.early); err != nil {
+		return tool.Table[socketRow]{}, err
 	}
+	var pids []int
+	var programs []string
+	for _, s := range page.Rows {
+		pids, programs = append(pids, s.PID, s.network), append(programs, o.programs[s.PID])
+	}
+	named := o.onePort || slices.ContainsFunc(page.Rows, func(s placedSocket) bool { return s.network != 0 })
 	err := collect.Together(func() (err error) {
-		o.processes, err = collect.Identify(ctx, h, pids...)
+		o.processes, o.users, err = collect.IdentifyWithUsers(ctx, h, pids...)
 		return err
-	}, func() (err error) {
-		if onePort {
-			o.packages, err = packagesOf(ctx, h, shown)
-		} else if slices.ContainsFunc(page.Rows, func(s placedSocket) bool { return s.network != 0 }) {
-			o.containers, _, err = collect.Containers(ctx, h)
+	}, func() error {
+		if o.onePort {
+			o.packages = collect.Owners(ctx, h, programs...)
+		} else if named {
+			o.listContainers(ctx, h)
 		}
-		return err
+		return nil
 	})
+	// A container that shares the host's network shows only now.
+	if !named && slices.ContainsFunc(pids, func(pid int) bool { return o.containerOf(pid) != "" }) {
+		o.listContainers(ctx, h)
+	}
 	return tool.MapRows(page, o.row), err
+}
+
+// findEngines reports no failure, since a container's id still tells it.
+func (o *socketOwners) findEngines(ctx context.Context, h host.Host) {
+	engines, _ := collect.FindEngines(ctx, h)
+	o.engines = &engines
+}
+
+func (o *socketOwners) listContainers(ctx context.Context, h host.Host) {
+	if o.engines == nil {
+		o.findEngines(ctx, h)
+	}
+	o.containers = o.engines.List(ctx, h)
 }
 
 func (o *socketOwners) row(s placedSocket) socketRow {
@@ -79,7 +104,7 @@ func (o *socketOwners) row(s placedSocket) socketRow {
 		row.Process, row.User, row.Container = p.Name, p.User, o.containerOf(s.PID)
 		// A container's program is not the host's file of that name, and its unit only repeats its id.
 		if row.Container == "" {
-			row.Unit, row.Package = p.Unit(), o.packages[s.PID]
+			row.Unit, row.Package = p.Unit(), o.packages[o.programs[s.PID]]
 		}
 	}
 	if around := o.containerOf(s.network); around != "" {
@@ -101,28 +126,4 @@ func (o *socketOwners) containerOf(pid int) string {
 		return o.containers[i].Name
 	}
 	return shortContainerID(p)
-}
-
-// packagesOf names, by pid, the package of the program behind each socket.
-func packagesOf(ctx context.Context, h host.Host, sockets []linux.Socket) (map[int]string, error) {
-	var paths []string
-	for _, s := range sockets {
-		if exe := linux.ProcPath(s.PID, "exe"); s.PID != 0 && !slices.Contains(paths, exe) {
-			paths = append(paths, exe)
-		}
-	}
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	links, err := h.Links(ctx, paths...)
-	programs := map[int]string{}
-	for _, link := range links {
-		pid, _ := linux.SplitProcPath(link.Path)
-		programs[pid] = strings.TrimSuffix(link.Target, " (deleted)")
-	}
-	owners := collect.Owners(ctx, h, slices.Collect(maps.Values(programs))...)
-	for pid, program := range programs {
-		programs[pid] = owners[program]
-	}
-	return programs, err
 }

@@ -29,7 +29,7 @@ func Contract(t *testing.T, system host.System) {
 		"proc": contract.proc, "stat": contract.stat, "resolve": contract.resolve, "walk": contract.walk,
 		"open": contract.open, "open swapped": contract.openSwapped, "statfs": contract.statfs, "run": contract.run,
 		"permissions": contract.permissions, "concurrent": contract.concurrent, "cancelled": contract.cancelled,
-		"search": contract.search, "scan": contract.scan, "get": contract.get,
+		"search": contract.search, "scan": contract.scan, "get": contract.get, "descriptors": contract.descriptors, "read start": contract.readStart,
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, err := filepath.EvalSymlinks(t.TempDir())

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 )
 
 func failure(name string, err error) error { return &fs.PathError{Op: "open", Path: name, Err: err} }
@@ -215,4 +216,23 @@ func (f *Fake) below(dir *entry, depth int) (infos []host.Info) {
 		}
 	}
 	return infos
+}
+
+// ReadStart implements host.System.
+func (f *Fake) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
+	files, err := f.Read(ctx, paths...)
+	for i, file := range files {
+		files[i].Data = file.Data[:min(len(file.Data), host.StartBytes)]
+	}
+	return files, err
+}
+
+// Descriptors implements host.System, and gives no more than it must.
+func (f *Fake) Descriptors(ctx context.Context, search host.DescriptorSearch) (held host.Held, err error) {
+	links, err := f.Links(ctx, "/proc/*/fd/*")
+	for _, link := range links {
+		held.Add(link)
+	}
+	held.Descriptors = slices.DeleteFunc(held.Descriptors, func(d linux.Descriptor) bool { return !search.Keeps(d) })
+	return held, err
 }

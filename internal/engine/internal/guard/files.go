@@ -14,12 +14,24 @@ import (
 
 // Read implements host.Host.
 func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
+	return h.read(ctx, h.system.Read, paths)
+}
+
+// ReadStart implements host.Host. It serves only tables of sockets, since a part of other text could escape redaction.
+func (h *Host) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
+	if i := slices.IndexFunc(paths, func(name string) bool { return path.Base(path.Dir(name)) != "net" }); i >= 0 {
+		return nil, fmt.Errorf("%s is read only whole", paths[i])
+	}
+	return h.read(ctx, h.system.ReadStart, paths)
+}
+
+func (h *Host) read(ctx context.Context, read func(context.Context, ...string) ([]host.File, error), paths []string) ([]host.File, error) {
 	for _, name := range paths {
 		if !inTable(name) {
 			return nil, fmt.Errorf("%s is not in the table of files that collectors read", name)
 		}
 	}
-	files, err := h.system.Read(ctx, h.using(paths)...)
+	files, err := read(ctx, h.using(paths)...)
 	rules, unsettled := h.settled(ctx)
 	if unsettled != nil {
 		return nil, unsettled

@@ -50,12 +50,14 @@ func each[T any](ctx context.Context, paths []string, look func(path string) (T,
 }
 
 // parallel spreads a large job over a few cores, leaving the rest to the host's own work.
-func parallel(ctx context.Context, n int, do func(i int)) {
-	const batch, mostWorkers = 64, 4
+func parallel(ctx context.Context, n int, do func(i int)) { inBatches(ctx, n, 64, do) }
+
+func inBatches(ctx context.Context, n, batch int, do func(i int)) {
+	const mostWorkers = 4
 	var next atomic.Int64
 	work := func() {
 		for ctx.Err() == nil {
-			start := int(next.Add(batch)) - batch
+			start := int(next.Add(int64(batch))) - batch
 			if start >= n {
 				return
 			}

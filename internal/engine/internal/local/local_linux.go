@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 )
 
 type system struct {
@@ -31,7 +32,7 @@ func New() (host.System, error) {
 
 func (s *system) Self(context.Context) (host.Self, error) {
 	return host.Self{
-		UID: os.Geteuid(), User: s.user(), PageSize: os.Getpagesize(), Zone: time.Local,
+		UID: os.Geteuid(), User: s.user(), PageSize: os.Getpagesize(), Order: linux.NativeOrder(), Zone: time.Local,
 		PID: os.Getpid(), Sessions: s.groups.list(), Container: s.container(),
 	}, nil
 }

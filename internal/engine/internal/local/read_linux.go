@@ -16,29 +16,49 @@ import (
 )
 
 func (s *system) Read(ctx context.Context, paths ...string) ([]host.File, error) {
-	return each(ctx, paths, read, func(path string, err error) host.File { return host.File{Path: path, Err: err} })
+	return each(ctx, paths, read, failedFile)
 }
 
-// read uses bare descriptors: os.File's set-up costs more than reading a small file in /proc.
+func (s *system) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
+	return each(ctx, paths, func(path string) (host.File, error) { return readUpTo(path, host.StartBytes) }, failedFile)
+}
+
+func failedFile(path string, err error) host.File { return host.File{Path: path, Err: err} }
+
 func read(path string) (host.File, error) {
+	f, err := readUpTo(path, host.MaxRead+1)
+	if len(f.Data) > host.MaxRead {
+		return host.File{}, pathError("read", path, host.ErrTooLarge)
+	}
+	return f, err
+}
+
+// readUpTo uses bare descriptors: os.File's set-up costs more than reading a small file in /proc.
+func readUpTo(path string, most int) (host.File, error) {
+	var size int64
 	if !strings.HasPrefix(path, "/proc/") && !strings.HasPrefix(path, "/sys/") {
-		if info, err := stat(unix.AT_FDCWD, path, path, host.Follow); err != nil {
+		info, err := stat(unix.AT_FDCWD, path, path, host.Follow)
+		if err != nil {
 			return host.File{}, err
 		} else if !info.Mode.IsRegular() {
 			return host.File{}, pathError("read", path, host.ErrNotRegular)
 		}
+		size = info.Size
 	}
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
 	if err != nil {
 		return host.File{}, pathError("open", path, err)
 	}
 	defer closeFD(fd)
-	var first [4 << 10]byte
-	for data := first[:0]; len(data) <= host.MaxRead; {
-		if len(data) == cap(data) {
-			data = slices.Grow(data, len(data))
+	// A file of unknown size passes through the stack, so that a small one takes no more memory than it needs.
+	var part [4 << 10]byte
+	data := make([]byte, 0, min(size, int64(most)))
+	for len(data) < most {
+		into, direct := part[:min(len(part), most-len(data))], cap(data)-len(data) >= len(part)
+		if direct {
+			into = data[len(data):min(cap(data), most)]
 		}
-		n, err := unix.Read(fd, data[len(data):cap(data)])
+		n, err := unix.Read(fd, into)
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case errors.Is(err, unix.EISDIR):
@@ -46,12 +66,16 @@ func read(path string) (host.File, error) {
 		case err != nil:
 			return host.File{}, pathError("read", path, err)
 		case n == 0:
-			return host.File{Path: path, Data: append(make([]byte, 0, len(data)), data...)}, nil
-		default:
+			return host.File{Path: path, Data: data}, nil
+		case direct:
 			data = data[:len(data)+n]
+		case n > cap(data)-len(data):
+			data = append(slices.Grow(data, max(n, len(data))), part[:n]...)
+		default:
+			data = append(data, part[:n]...)
 		}
 	}
-	return host.File{}, pathError("read", path, host.ErrTooLarge)
+	return host.File{Path: path, Data: data}, nil
 }
 
 func (s *system) Glob(ctx context.Context, paths ...string) ([]host.Match, error) {

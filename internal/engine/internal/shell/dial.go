@@ -15,6 +15,7 @@ import (
 
 	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -25,6 +26,8 @@ var (
 	fileOperations string
 	//go:embed scan.sh
 	scanOperations string
+	//go:embed find.sh
+	findOperations string
 	//go:embed get.sh
 	getOperation string
 	//go:embed loop.sh
@@ -128,7 +131,7 @@ func (s *stream) greet(sudo bool, password func() (string, error)) error {
 			return err
 		}
 	}
-	if _, err := io.WriteString(s.In, fileOperations+scanOperations+getOperation+loop); err != nil {
+	if _, err := io.WriteString(s.In, fileOperations+findOperations+scanOperations+getOperation+loop); err != nil {
 		return err
 	}
 	more, err := s.ReadUntil("\nauscult ready\n", maxGreeting)
@@ -171,7 +174,7 @@ func (s *stream) answerSudo(l *link.Link, password func() (string, error)) error
 	}
 }
 
-// parseHello reads the loop's stat line, time, uid and user; the start of smaps; and the zone file.
+// parseHello reads the loop's stat line, time, uid and user; the starts of a program and of smaps; and the zone file.
 func parseHello(hello []byte, at time.Time) (host.Self, error) {
 	text, rest, _ := bytes.Cut(hello, []byte{0})
 	smaps, zone, _ := bytes.Cut(rest, []byte{0})
@@ -189,6 +192,9 @@ func parseHello(hello []byte, at time.Time) (host.Self, error) {
 	self := host.Self{
 		UID: uid, User: lines[3], PageSize: 4096, Zone: time.UTC, Sessions: []int{session},
 		Skew: time.UnixMicro(int64(clock * 1e6)).Sub(at),
+	}
+	if elf := []byte("\x7fELF"); bytes.HasPrefix(smaps, elf) && len(smaps) > 5 && smaps[5] == 2 {
+		self.Order = linux.BigEndian
 	}
 	if _, size, found := bytes.Cut(smaps, []byte("KernelPageSize:")); found {
 		kib, _, _ := bytes.Cut(size, []byte("kB"))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -93,15 +94,22 @@ func withComplaints(all []record, op string, said complaints) ([]record, map[str
 
 // Read implements host.Files.
 func (h *Host) Read(ctx context.Context, paths ...string) ([]host.File, error) {
-	return each(ctx, h, "read", nil, paths, func(r record) host.File {
-		if len(r.data) > host.MaxRead {
-			r.err = pathError("read", r.path, host.ErrTooLarge)
-		}
-		if r.err != nil {
-			return host.File{Path: r.path, Err: r.err}
-		}
-		return host.File{Path: r.path, Data: r.data}
-	})
+	return each(ctx, h, "read", nil, paths, record.file)
+}
+
+// ReadStart implements host.Files.
+func (h *Host) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
+	return each(ctx, h, "start", []string{strconv.Itoa(host.StartBytes)}, paths, record.file)
+}
+
+func (r record) file() host.File {
+	if len(r.data) > host.MaxRead {
+		r.err = pathError("read", r.path, host.ErrTooLarge)
+	}
+	if r.err != nil {
+		return host.File{Path: r.path, Err: r.err}
+	}
+	return host.File{Path: r.path, Data: r.data}
 }
 
 // Glob implements host.Files.

@@ -58,7 +58,8 @@ batched() {
 }
 
 # head prints its own environment, which holds SEP, between the files: no file can forge that.
-op_read() { batched read_batch /proc/self/environ add_regular; }
+op_start() { arg; most=$a; batched read_batch /proc/self/environ add_regular; }
+op_read() { most=67108865; batched read_batch /proc/self/environ add_regular; }
 add_regular() {
 	if [ -f "$f" ] && [ -r "$f" ]; then
 		add
@@ -70,7 +71,7 @@ add_regular() {
 }
 read_batch() {
 	printf '%s\0' B "$@" ''
-	SEP=$sep $head -qc 67108865 -- /proc/self/environ /proc/self/environ "$@"
+	SEP=$sep $head -qc $most -- /proc/self/environ /proc/self/environ "$@"
 }
 
 op_lstat() { options='-c' format="$INFO$sep%n$sep%N"; batched stat_batch; }
@@ -111,12 +112,17 @@ op_walk() {
 	arg; f=$a
 	arg; set -- ${a:+-maxdepth} $a
 	arg
-	which find || return
+	if gnu_find; then
+		set -- "$@" -printf "$FOUND"
+	else
+		which find || return
+		set -- "$@" -exec $stat -c "S$INFO$sep%n$sep%N$sep" {} +
+	fi
 	(
 		cd -P -- "$f" || exit 126
 		[ "$PWD" = "$f" ] || exit 125
 		[ -r . ] || { echo 'Permission denied' >&2; exit 126; }
-		exec $program . -xdev -mindepth 1 "$@" -exec $stat -c "S$INFO$sep%n$sep%N$sep" {} +
+		exec $program . -xdev -mindepth 1 "$@"
 	) </dev/null
 }
 

@@ -12,6 +12,7 @@ cd / || exit
 IFS='' NL='
 '
 INFO='%f %u %g %s %b %h %d %i %Y'
+FOUND='F%y%m %U %G %s %b %n %D %i %.12T@ %P\0%l\0'
 
 # which sets $program to an absolute path; "command -v" would answer with BusyBox's built-in applets.
 which() {
@@ -55,6 +56,7 @@ hello() {
 	which date && $program +%s.%N
 	which id && $program -u && { $program -un 2>/dev/null || :; }
 	printf '\0'
+	$head -c 6 /proc/self/exe 2>/dev/null
 	$head -c 1024 /proc/self/smaps
 	printf '\0'
 	$head -c 65536 /etc/localtime 2>/dev/null

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/auscult/auscult/internal/host"
 )
@@ -112,10 +111,7 @@ func (r record) info() host.Info {
 	if i != len(n) {
 		return host.Info{Path: r.path, Err: errGarbled}
 	}
-	info := host.Info{
-		Path: r.path, Mode: host.FileMode(uint32(n[0])), UID: int(n[1]), GID: int(n[2]), Size: int64(n[3]), Used: int64(n[4]) * 512,
-		Links: n[5], Dev: n[6], Inode: n[7], Modified: time.Unix(int64(n[8]), 0),
-	}
+	info := infoOf(r.path, n)
 	if info.Mode&fs.ModeSymlink != 0 {
 		info.Target = r.target()
 	}

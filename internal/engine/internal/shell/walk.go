@@ -31,7 +31,7 @@ func (h *Host) Walk(ctx context.Context, dir string, depth int, visit func(host.
 	defer r.Close()
 	// find prints paths that start with ".".
 	absolute := func(path string) string { return strings.TrimSuffix(dir, "/") + strings.TrimPrefix(path, ".") }
-	var entry record
+	var info host.Info
 	nonce := []byte(r.sep)
 	entries := bufio.NewScanner(r)
 	entries.Buffer(make([]byte, 64<<10), 1<<20)
@@ -39,15 +39,21 @@ func (h *Host) Walk(ctx context.Context, dir string, depth int, visit func(host.
 		if len(data) == 0 {
 			return 0, nil, nil
 		}
-		next, rest, whole := parseStat(data, nonce)
+		var rest []byte
+		var whole bool
+		if data[0] == 'F' {
+			info, rest, whole = parseFound(data)
+		} else {
+			var entry record
+			entry, rest, whole = parseStat(data, nonce)
+			info = entry.info()
+		}
 		if !whole {
 			return 0, nil, nil
 		}
-		entry = next
-		return len(data) - len(rest), entry.data, nil
+		return len(data) - len(rest), data[:1], nil
 	})
 	for entries.Scan() {
-		info := entry.info()
 		info.Path = absolute(info.Path)
 		if err := visit(info); err != nil {
 			return err
