@@ -139,6 +139,7 @@ func (e *Engine) admit(j *job) (err error) {
 		j.budget = j.budgetFor(j.call.Large, 1)
 		return err
 	}
+	j.call.Mask(j.mask)
 	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
 		return err
 	}

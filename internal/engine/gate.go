@@ -13,7 +13,6 @@ import (
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/gated"
-	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
@@ -24,12 +23,8 @@ import (
 // askGate hands a whole call to a host's gate. What comes back is as hostile as any host's text, and
 // passes the rest of the pipeline like a tool's own result.
 func (e *Engine) askGate(ctx context.Context, j *job, gate *gated.Gate, o *outcome) error {
-	if e.options.Terminal != nil && len(j.targets) == 1 {
-		login, cancel := context.WithTimeout(ctx, link.PersonTimeout)
-		defer cancel()
-		if _, err := gate.Hello(login); err != nil {
-			return err
-		}
+	if err := awaitPerson(ctx, e.options.Terminal, gate.Hello); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
@@ -58,6 +53,9 @@ func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire
 		// The gate stops first, so that its answer has time to travel.
 		Timeout: left - min(left/10, time.Second), Bytes: j.budget.bytes, Lines: j.budget.lines, Person: j.Style.Person,
 	}}
+	if j.call.Searches() && !e.options.Flags.Person {
+		req.Scope.Masked = j.config.Mask.Kinds
+	}
 	if j.fleet != nil {
 		large := j.budgetFor(true, 1)
 		req.Scope.Fleet, req.Scope.Bytes, req.Scope.Lines = true, large.bytes, large.lines
@@ -114,6 +112,9 @@ func (j *job) narrow(scope *wire.Scope) error {
 	var settings host.Settings
 	if err := cmp.Or(json.Unmarshal(scope.Settings, &settings), policy.CheckScope(scope.Profile, scope.Read, scope.Deny, scope.Only)); err != nil {
 		return fmt.Errorf("the request's scope: %w", err)
+	}
+	if !j.config.Mask.Covers(scope.Masked) {
+		return policy.Refuse("mask", "a search here could spell out what the client's [mask] hides; give the gate's policy the same [mask]")
 	}
 	t := *j.targets[0]
 	t.Name, t.Paths = scope.Host, t.Paths.Narrowed(scope.Profile, scope.Read, scope.Deny, scope.Only)

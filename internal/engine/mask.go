@@ -15,7 +15,7 @@ func (j *job) unmask(person bool) error {
 		return nil
 	}
 	refusal := policy.Refuse("mask", "the request holds a value that [mask] hides; give its stand-in, as an answer showed it")
-	// Logs are searched as they are shown. Other tools filter first.
+	// Logs are searched for the stand-in. Other tools may need the real address, and tool.Search masks it again.
 	inLogs := slices.ContainsFunc(j.policy.Tools(), func(t *tool.Tool) bool { return t.Name == j.Tool && t.Risk == tool.Content })
 	j.Args = slices.Clone(j.Args)
 	for i, f := range j.Args {

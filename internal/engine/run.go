@@ -85,15 +85,21 @@ func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) er
 	return err
 }
 
+// awaitPerson logs in ahead of the call's deadline, since the time that a person takes to type is not the call's.
+func awaitPerson[T any](ctx context.Context, person Terminal, login func(context.Context) (T, error)) error {
+	if person == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, link.PersonTimeout)
+	defer cancel()
+	_, err := login(ctx)
+	return err
+}
+
 // supervise holds a tool to the deadline, even one that is stuck in the kernel.
 func (e *Engine) supervise(ctx context.Context, j *job, h *guard.Host) (tool.Data, error) {
-	if e.options.Terminal != nil {
-		// The time that a person takes to type is not the call's.
-		login, cancel := context.WithTimeout(ctx, link.PersonTimeout)
-		defer cancel()
-		if _, err := h.Self(login); err != nil {
-			return nil, err
-		}
+	if err := awaitPerson(ctx, e.options.Terminal, h.Self); err != nil {
+		return nil, err
 	}
 	// The tool's own deadline comes first, so that it can still say what it has and what it waited for.
 	margin := min(j.timeout/10, 300*time.Millisecond)

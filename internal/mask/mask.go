@@ -11,14 +11,19 @@ import (
 
 // Kinds says what is masked.
 type Kinds struct {
-	Homes        bool `toml:"home_directories"`
-	FailedLogins bool `toml:"failed_logins"`
-	Emails       bool `toml:"email_addresses"`
-	Addresses    bool `toml:"ip_addresses"`
+	Homes        bool `toml:"home_directories" json:"home_directories,omitempty"`
+	FailedLogins bool `toml:"failed_logins" json:"failed_logins,omitempty"`
+	Emails       bool `toml:"email_addresses" json:"email_addresses,omitempty"`
+	Addresses    bool `toml:"ip_addresses" json:"ip_addresses,omitempty"`
 }
 
 // Any reports whether anything is.
 func (k Kinds) Any() bool { return k != Kinds{} }
+
+// Covers reports whether all that other masks is masked.
+func (k Kinds) Covers(other Kinds) bool {
+	return k == Kinds{k.Homes || other.Homes, k.FailedLogins || other.FailedLogins, k.Emails || other.Emails, k.Addresses || other.Addresses}
+}
 
 // Masker is safe for concurrent use.
 type Masker struct {

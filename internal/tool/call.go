@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -130,6 +131,24 @@ func (c Call) Paths() []string {
 		}
 	}
 	return paths
+}
+
+// Mask makes the call's searches see stand-ins, as its answer will show them.
+func (c Call) Mask(m *mask.Masker) {
+	for _, a := range c.Tool.Args {
+		if s, ok := reflect.TypeAssert[*Search](c.query.FieldByIndex(a.index).Addr()); ok && s.Text != "" {
+			s.mask, s.wanted = m, m.String(string(s.Text))
+		}
+	}
+}
+
+// Searches reports whether the caller gave text or a pattern for the host's text to be held against.
+func (c Call) Searches() bool {
+	return slices.ContainsFunc(c.Tool.Args, func(a Arg) bool {
+		field := c.query.FieldByIndex(a.index)
+		of := field.Type()
+		return !field.IsZero() && (of == reflect.TypeFor[Search]() || of == reflect.TypeFor[Text]() || of == reflect.TypeFor[Regex]())
+	})
 }
 
 // Run executes the call. Only the engine does.

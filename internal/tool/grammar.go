@@ -45,11 +45,6 @@ func (t *Text) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// In reports whether s holds the text, in any case. Empty text is in everything.
-func (t Text) In(s string) bool {
-	return t == "" || strings.Contains(strings.ToLower(s), strings.ToLower(string(t)))
-}
-
 // Regex is a regular expression in RE2 syntax that is known to compile.
 type Regex string
 

@@ -23,8 +23,8 @@ var containerList = tool.Define(tool.Spec{
 }, listContainers)
 
 type containerListQuery struct {
-	State string    `json:"state" enum:"running,stopped,troubled" help:"Only these."`
-	Match tool.Text `json:"match" help:"In name or image."`
+	State string      `json:"state" enum:"running,stopped,troubled" help:"Only these."`
+	Match tool.Search `json:"match" help:"In name or image."`
 	tool.Page
 }
 

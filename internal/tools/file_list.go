@@ -28,22 +28,22 @@ var fileList = tool.Define(tool.Spec{
 }, listFiles)
 
 type listingQuery struct {
-	Path  tool.Path `json:"path" required:"true" help:"Directory, or one file."`
-	Sort  string    `json:"sort" enum:"name,size,time" default:"name" help:"Largest or newest first."`
-	Match tool.Text `json:"match" help:"Text in the name, or a glob."`
-	Depth int       `json:"depth" min:"1" max:"16" default:"1" help:"Levels, on one file system."`
+	Path  tool.Path   `json:"path" required:"true" help:"Directory, or one file."`
+	Sort  string      `json:"sort" enum:"name,size,time" default:"name" help:"Largest or newest first."`
+	Match tool.Search `json:"match" help:"Text in the name, or a glob."`
+	Depth int         `json:"depth" min:"1" max:"16" default:"1" help:"Levels, on one file system."`
 	tool.Page
 }
 
 // Check implements the rule of tool.Define.
 func (q listingQuery) Check() error {
-	if _, err := path.Match(string(q.Match), ""); err != nil && q.isGlob() {
+	if _, err := path.Match(string(q.Match.Text), ""); err != nil && q.isGlob() {
 		return errors.New(`argument "match" is not a valid glob; close each [ with ]`)
 	}
 	return nil
 }
 
-func (q listingQuery) isGlob() bool { return strings.ContainsAny(string(q.Match), "*?") }
+func (q listingQuery) isGlob() bool { return strings.ContainsAny(string(q.Match.Text), "*?") }
 
 type fileTable struct {
 	// Path has its links followed. Components go from "/" down to it.
@@ -174,10 +174,7 @@ func (q listingQuery) matcher() func(name string) bool {
 	if !q.isGlob() {
 		return q.Match.In
 	}
-	return func(name string) bool {
-		matched, _ := path.Match(string(q.Match), name) // Check has judged the pattern
-		return matched
-	}
+	return q.Match.Fits
 }
 
 func entryOrder(sort string) func(a, b host.Info) int {

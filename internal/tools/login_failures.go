@@ -49,7 +49,7 @@ func failedLogins(history collect.LoginHistory, accounts linux.Accounts, q login
 		if !safe[f.User] {
 			f.User = unknownUser
 		}
-		if !q.Match.In(f.User + " " + f.From) {
+		if !q.Match.InFailedLogin(f.User, f.From) {
 			continue
 		}
 		i, known := index[f.From]

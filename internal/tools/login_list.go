@@ -23,9 +23,9 @@ var loginList = tool.Define(tool.Spec{
 }, listLogins)
 
 type loginQuery struct {
-	State string    `json:"state" enum:"current,recent,failed" help:"Just one list."`
-	Match tool.Text `json:"match" help:"Part of a user or address."`
-	Since tool.Time `json:"since" default:"7d" help:"Start: 2h, 30d, a date."`
+	State string      `json:"state" enum:"current,recent,failed" help:"Just one list."`
+	Match tool.Search `json:"match" help:"Part of a user or address."`
+	Since tool.Time   `json:"since" default:"7d" help:"Start: 2h, 30d, a date."`
 	tool.Top
 }
 

@@ -90,3 +90,23 @@ func TestOwnRecordsAreLeftOutOfFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestFiltersSeeWhatTheAnswerShows(t *testing.T) {
+	const files = "-- /srv/token=hunter2hunter2 --\n-- /srv/203.0.113.9.log --\n-- /srv/peer 203.0.113.9 --\n"
+	plain := enginetest.New(t, All(), hosttest.New(files))
+	for guess, found := range map[string]bool{"token=": true, "token=hun": false, "token=h*": false, "t*": true} {
+		if r := plain.Ask("file_list", "path", "/srv", "match", guess); strings.Contains(r.Text, "token=[redacted]") != found {
+			t.Errorf("%s finds:\n%s", guess, r.Text)
+		}
+	}
+	masked := enginetest.New(t, All(), hosttest.New(files), maskedSettings)
+	standIn := regexp.MustCompile(`peer (ip-\w+)`).FindStringSubmatch(masked.Ask("file_list", "path", "/srv").Text)
+	if standIn == nil {
+		t.Fatal("no stand-in in the listing")
+	}
+	for guess, found := range map[string]bool{standIn[1]: true, standIn[1][:7]: true, "peer 20": false, "peer 2*": false} {
+		if r := masked.Ask("file_list", "path", "/srv", "match", guess); strings.Contains(r.Text, standIn[0]) != found {
+			t.Errorf("%s finds:\n%s", guess, r.Text)
+		}
+	}
+}

@@ -50,7 +50,7 @@ func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) 
 	shown := &firewallRules{Manager: f.Manager()}
 	slices.SortStableFunc(f.Chains, func(a, b linux.Chain) int { return chainRank(a) - chainRank(b) })
 	chains := f.ByID()
-	port, notPort := strconv.ParseUint(string(q.Match), 10, 16)
+	port, notPort := strconv.ParseUint(string(q.Match.Text), 10, 16)
 	var rows []ruleRow
 	for _, c := range f.Chains {
 		name := c.Family + " " + c.Table + " " + c.Name
@@ -74,7 +74,7 @@ func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) 
 		if len(elements) == 0 && slices.ContainsFunc(shown.Rows, func(r ruleRow) bool { return slices.Contains(strings.Fields(r.Rule), "@"+s.Name) }) {
 			elements = s.Elements
 		}
-		if len(elements) > 0 || q.Match == "" {
+		if len(elements) > 0 || q.Match.Text == "" {
 			shown.Sets = append(shown.Sets, setRow{s.Family + " " + s.Table + " @" + s.Name, len(s.Elements), abridged(elements, 8)})
 		}
 	}

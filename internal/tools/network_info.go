@@ -26,8 +26,8 @@ var networkInfo = tool.Define(tool.Spec{
 }, showNetwork)
 
 type networkQuery struct {
-	Section string    `json:"section" enum:"links,routes,neighbours,dns,counters,firewall" help:"One part, in full."`
-	Match   tool.Text `json:"match" help:"Text, address or port in a row."`
+	Section string      `json:"section" enum:"links,routes,neighbours,dns,counters,firewall" help:"One part, in full."`
+	Match   tool.Search `json:"match" help:"Text, address or port in a row."`
 	tool.Page
 }
 
@@ -76,7 +76,7 @@ const overviewRows = 12
 
 // pageOf pages the rows that the query's text keeps.
 func pageOf[R any](rows []R, q networkQuery, keep func(R) bool) (*tool.Table[R], error) {
-	if q.Match != "" {
+	if q.Match.Text != "" {
 		rows = slices.DeleteFunc(rows, func(row R) bool { return !keep(row) })
 	}
 	table, err := tool.Paginate(rows, q.Page)

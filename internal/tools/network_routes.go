@@ -45,7 +45,7 @@ func (n *network) addRoutes(ctx context.Context, h host.Host, q networkQuery) er
 		routes = slices.DeleteFunc(routes, func(r linux.Route) bool { return r.To.Addr().Is6() && r.To.Addr().IsLinkLocalUnicast() })
 	}
 	// The routes to an address come as the kernel would try them; otherwise the widest lead.
-	target, notAddress := netip.ParseAddr(string(q.Match))
+	target, notAddress := netip.ParseAddr(string(q.Match.Text))
 	slices.SortStableFunc(routes, func(a, b linux.Route) int {
 		width := a.To.Bits() - b.To.Bits()
 		if notAddress == nil {

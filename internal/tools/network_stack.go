@@ -96,7 +96,7 @@ func (n *network) addCounters(ctx context.Context, h host.Host, q networkQuery) 
 	}
 	var rows []counterRow
 	for _, name := range slices.Sorted(maps.Keys(c)) {
-		if c[name] != 0 || q.Match != "" {
+		if c[name] != 0 || q.Match.Text != "" {
 			rows = append(rows, counterRow{name, c[name]})
 		}
 	}

@@ -32,9 +32,9 @@ var packageList = tool.Define(tool.Spec{
 }, listPackages)
 
 type packageQuery struct {
-	Match tool.Text `json:"match" help:"Part of a name."`
-	State string    `json:"state" enum:"installed,upgradable,available" default:"installed" help:"Which."`
-	Path  tool.Path `json:"path" help:"File whose owner to find."`
+	Match tool.Search `json:"match" help:"Part of a name."`
+	State string      `json:"state" enum:"installed,upgradable,available" default:"installed" help:"Which."`
+	Path  tool.Path   `json:"path" help:"File whose owner to find."`
 	tool.Page
 }
 
@@ -43,7 +43,7 @@ func (q packageQuery) Check() error {
 	switch {
 	case q.Path != "" && q.State == "available":
 		return errors.New(`only an installed package owns a file; leave out "state" or "path"`)
-	case q.State == "available" && new(tool.Name).UnmarshalText([]byte(q.Match)) != nil:
+	case q.State == "available" && new(tool.Name).UnmarshalText([]byte(q.Match.Text)) != nil:
 		return errors.New(`the state available needs "match": part of a package's name, such as nginx`)
 	}
 	return nil
@@ -96,7 +96,7 @@ func listPackages(ctx context.Context, h host.Host, q packageQuery) (packageTabl
 		}
 	}
 	if q.State != "installed" {
-		word := string(q.Match)
+		word := string(q.Match.Text)
 		if q.State == "upgradable" {
 			word = ""
 		}
@@ -113,7 +113,7 @@ func listPackages(ctx context.Context, h host.Host, q packageQuery) (packageTabl
 		}
 	}
 	slices.SortFunc(rows, func(a, b packageRow) int {
-		if order := cmp.Or(a.rank(q.Match)-b.rank(q.Match), strings.Compare(a.Name, b.Name)); order != 0 {
+		if order := cmp.Or(a.rank(q.Match.Text)-b.rank(q.Match.Text), strings.Compare(a.Name, b.Name)); order != 0 {
 			return order
 		}
 		return cmp.Or(strings.Compare(a.Arch, b.Arch), strings.Compare(a.Version, b.Version), strings.Compare(a.Repository, b.Repository))

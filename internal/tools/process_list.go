@@ -25,10 +25,10 @@ var processList = tool.Define(tool.Spec{
 }, listProcesses)
 
 type processQuery struct {
-	Sort  string    `json:"sort" enum:"cpu,memory,io,fds" default:"cpu" help:"Largest first."`
-	Match tool.Text `json:"match" help:"Text in the name or command line."`
-	User  tool.Name `json:"user" help:"Name or uid."`
-	Unit  tool.Unit `json:"unit" help:"systemd unit or slice."`
+	Sort  string      `json:"sort" enum:"cpu,memory,io,fds" default:"cpu" help:"Largest first."`
+	Match tool.Search `json:"match" help:"Text in the name or command line."`
+	User  tool.Name   `json:"user" help:"Name or uid."`
+	Unit  tool.Unit   `json:"unit" help:"systemd unit or slice."`
 	tool.Top
 }
 
@@ -139,7 +139,7 @@ func (t *processTable) measure(ctx context.Context, h host.Host, sort string) ([
 // filter reads, for all processes, only the files that the filters need.
 func (q processQuery) filter(ctx context.Context, h host.Host, all []*linux.Process, account linux.Account) ([]*linux.Process, error) {
 	var details []collect.Detail
-	if q.Match != "" {
+	if q.Match.Text != "" {
 		details = append(details, collect.Command)
 	}
 	if q.User != "" {

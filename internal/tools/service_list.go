@@ -30,9 +30,9 @@ type managerArg struct {
 }
 
 type serviceQuery struct {
-	State string    `json:"state" enum:"failed,running,active,inactive,all" help:"Only these."`
-	Type  string    `json:"type" enum:"service,timer,socket,mount,path,target,scope,all" help:"Timers come with their runs."`
-	Match tool.Text `json:"match" help:"Text in the name or description, in any state."`
+	State string      `json:"state" enum:"failed,running,active,inactive,all" help:"Only these."`
+	Type  string      `json:"type" enum:"service,timer,socket,mount,path,target,scope,all" help:"Timers come with their runs."`
+	Match tool.Search `json:"match" help:"Text in the name or description, in any state."`
 	managerArg
 	tool.Page
 }
@@ -122,7 +122,7 @@ func (q serviceQuery) candidates(ctx context.Context, h host.Host, manager host.
 		units, err = collect.UnitList(ctx, h, manager, unitType)
 		return err
 	}, func() (err error) {
-		if q.State == "inactive" || q.State == "all" || q.State == "" && q.Match != "" {
+		if q.State == "inactive" || q.State == "all" || q.State == "" && q.Match.Text != "" {
 			files, err = collect.UnitFiles(ctx, h, manager, unitType)
 			h.Missed("units that are installed but not loaded", err)
 		}
@@ -143,7 +143,7 @@ func (q serviceQuery) wants(u linux.UnitSummary) bool {
 	if !q.Match.In(u.Name) && !q.Match.In(u.Description) {
 		return false
 	}
-	if q.Type == "" && !u.Failed() && u.Type() != "service" && u.Type() != "timer" && (q.Match == "" || u.Type() == "device") {
+	if q.Type == "" && !u.Failed() && u.Type() != "service" && u.Type() != "timer" && (q.Match.Text == "" || u.Type() == "device") {
 		return false
 	}
 	// A name that other units mention, and nothing more, is no unit.
@@ -158,7 +158,7 @@ func (q serviceQuery) wants(u linux.UnitSummary) bool {
 	case "active", "inactive":
 		return u.Active == q.State
 	}
-	return q.State == "all" || q.Match != "" || u.Active != "inactive" || u.Broken()
+	return q.State == "all" || q.Match.Text != "" || u.Active != "inactive" || u.Broken()
 }
 
 func unitState(u linux.UnitSummary) string {

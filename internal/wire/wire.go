@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -58,6 +59,8 @@ type Scope struct {
 	Deny    []string       `json:"deny"`
 	// Only is the paths of a server's role, if that lists any.
 	Only *[]string `json:"only,omitempty"`
+	// Masked is what the client hides from a model that is searching, and so what the gate must hide too.
+	Masked mask.Kinds `json:"masked,omitzero"`
 	// Settings is a host.Settings. A gate ignores thresholds of rules that it lacks.
 	Settings json.RawMessage `json:"settings"`
 	Timeout  time.Duration   `json:"timeout_ns"`

@@ -3,6 +3,7 @@
 package lab_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -80,6 +81,22 @@ func TestGateEnforcesBothPolicies(t *testing.T) {
 	wantOutput(t, read("/var/log/link.log"), 1, "deny list") // only the host can follow the link, for the client's rule
 	wantOutput(t, h.CLI(t, way, "log-search", "--profile", "restricted"), 1, "restricted")
 	wantOutput(t, h.CLI(t, way, "timeline"), 1, "turned off")
+
+	// A gate that does not mask would let a model spell out what its client hides.
+	masking := h.Scratch + "/masking.toml"
+	settings, err := os.ReadFile(h.Scratch + "/" + way.String() + ".toml")
+	if err := errors.Join(err, os.WriteFile(masking, append(settings, "[mask]\nip_addresses = true"...), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	model, err := lab.Connect(t.Context(), h.Outside("mcp", "--config", masking, "--ssh-config", h.SSHConfig))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	model.Call(t, "log_search", nil)
+	if reply, err := model.Try(t.Context(), "log_search", lab.Args{"match": "10.2"}); err != nil || !strings.Contains(reply.Text, "the same [mask]") {
+		t.Errorf("got %v, %v", reply, err)
+	}
 
 	// Whoever steals the key speaks the wire themselves.
 	raw := func(requests ...string) string {
