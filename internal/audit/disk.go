@@ -7,14 +7,14 @@ import (
 	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/auscult/auscult/internal/store"
 )
 
 const (
 	diskFull     = "is full"
 	diskReadOnly = "is read-only"
 )
-
-var errNoDirectory = errors.New("its directory cannot be created")
 
 // unwritable says how dir is at fault, if err came from its being full, read-only or impossible to
 // create. For any other failure it is "", and the spool must not hide that failure.
@@ -34,7 +34,7 @@ func unwritable(dir string, err error) string {
 		return diskReadOnly
 	case errors.Is(err, fs.ErrPermission):
 		return "is not writable by this user"
-	case errors.Is(err, errNoDirectory):
+	case errors.Is(err, store.ErrNoDirectory):
 		return "cannot be created"
 	}
 	return ""

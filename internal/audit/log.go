@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/auscult/auscult/internal/store"
 )
 
 // The WAL is tidied once tidyCommits commits are followed by a pause of idleAfter.
@@ -21,9 +23,10 @@ const (
 
 var errClosed = errors.New("it is closed")
 
-// Log appends to the audit log of one state directory. Any number of goroutines and processes may.
+// Log appends to the audit log of one state directory, or of one PostgreSQL database. Any number of goroutines and processes may.
 type Log struct {
-	path     string
+	path     string // or the name of the database
+	open     func(context.Context) (backend, error)
 	spools   []string
 	settings atomic.Pointer[Settings]
 
@@ -31,7 +34,7 @@ type Log struct {
 	waiting *group // gathers records while another group is being committed
 
 	writer    sync.Mutex  // held through each use of what follows
-	store     *store      // nil until first used, and after a failure
+	ledger    *ledger     // nil until first used, and after a failure
 	idle      *time.Timer // tidies the WAL
 	closed    bool
 	forwarder forwarder
@@ -48,7 +51,14 @@ type group struct {
 
 // Open does no I/O: the database in dir is opened, or created, on first use.
 func Open(dir string) *Log {
-	l := &Log{path: filepath.Join(dir, fileName), spools: spoolDirs(dir)}
+	path := filepath.Join(dir, fileName)
+	l := newLog(path, func(ctx context.Context) (backend, error) { return openFile(ctx, path) })
+	l.spools = spoolDirs(dir)
+	return l
+}
+
+func newLog(path string, open func(context.Context) (backend, error)) *Log {
+	l := &Log{path: path, open: open}
 	l.Configure(Settings{})
 	return l
 }
@@ -62,11 +72,11 @@ func (l *Log) Warm() {
 	l.writer.Lock()
 	defer l.writer.Unlock()
 	ctx := context.Background()
-	_ = l.withStore(ctx, func(s *store) error {
+	_ = l.withLedger(ctx, func(s *ledger) error {
 		if err := l.merge(ctx, s); err != nil {
 			return err
 		}
-		return s.reserveWAL(ctx)
+		return s.db.warm(ctx)
 	})
 }
 
@@ -91,7 +101,7 @@ func (l *Log) NoteConfig(ctx context.Context, source, digest string, r Record) e
 	}
 	var known bool
 	l.writer.Lock()
-	err = l.withStore(ctx, func(s *store) (err error) {
+	err = l.withLedger(ctx, func(s *ledger) (err error) {
 		if err = l.merge(ctx, s); err == nil { // the spool may hold a later digest
 			known, err = s.knows(ctx, entries[0])
 		}
@@ -135,7 +145,7 @@ func (l *Log) submit(ctx context.Context, entries []entry) (Receipt, error) {
 // commit tries the database every time, so the spool is left as soon as there is room.
 func (l *Log) commit(ctx context.Context, g *group) (Receipt, error) {
 	var warning string
-	err := l.withStore(ctx, func(s *store) error {
+	err := l.withLedger(ctx, func(s *ledger) error {
 		if err := l.merge(ctx, s); err != nil {
 			return err
 		}
@@ -153,10 +163,13 @@ func (l *Log) commit(ctx context.Context, g *group) (Receipt, error) {
 	})
 	if err == nil {
 		l.tidyWhenIdle()
-		if err := l.forwarder.failure; err != nil && l.store.chained != nil {
+		if err := l.forwarder.failure; err != nil && l.ledger.chained != nil {
 			warning = strings.TrimPrefix(warning+"; this call is in the audit log, but was not forwarded: "+err.Error(), "; ")
 		}
 		return Receipt{Warning: warning}, nil
+	}
+	if errors.As(err, new(*store.Error)) { // PostgreSQL's
+		return Receipt{}, err
 	}
 	dir := filepath.Dir(l.path)
 	fault := unwritable(dir, err)
@@ -169,13 +182,13 @@ func (l *Log) commit(ctx context.Context, g *group) (Receipt, error) {
 	return Receipt{Spooled: true, Why: dir + " " + fault}, nil
 }
 
-func (l *Log) merge(ctx context.Context, s *store) error {
+func (l *Log) merge(ctx context.Context, s *ledger) error {
 	return eachSpool(l.spools, func(sp *spool) error { return sp.mergeInto(ctx, s) })
 }
 
 func (l *Log) tidyWhenIdle() {
 	switch {
-	case l.store.commits < tidyCommits:
+	case l.ledger.commits < tidyCommits:
 	case l.idle != nil:
 		l.idle.Reset(idleAfter)
 	default:
@@ -189,40 +202,43 @@ func (l *Log) tidyWhenIdle() {
 
 // tidy may fail without harm: the records are safe in the WAL.
 func (l *Log) tidy() {
-	if l.store != nil && l.store.commits > 0 {
-		_ = l.store.tidy(context.Background())
+	if l.ledger != nil && l.ledger.commits > 0 {
+		l.ledger.commits = 0
+		_ = l.ledger.db.tidy(context.Background())
 	}
 }
 
-// withStore runs work on the open database. After a failure, the next use starts afresh.
-func (l *Log) withStore(ctx context.Context, work func(*store) error) (err error) {
+// withLedger runs work on the open database. After a failure, the next use starts afresh.
+func (l *Log) withLedger(ctx context.Context, work func(*ledger) error) (err error) {
 	if l.closed {
 		return errClosed
 	}
-	if l.store != nil && l.store.moved() {
+	if l.ledger != nil && l.ledger.db.moved() {
 		_ = l.release()
 	}
-	if l.store == nil {
-		if l.store, err = openStore(ctx, l.path); err != nil {
+	if l.ledger == nil {
+		db, err := l.open(ctx)
+		if err != nil {
 			return err
 		}
+		l.ledger = &ledger{db: db, q: db}
 	}
-	if l.store.chained = nil; l.settings.Load().Forward {
-		l.store.chained = l.forwarder.send
+	if l.ledger.chained = nil; l.settings.Load().Forward {
+		l.ledger.chained = l.forwarder.send
 	}
-	if err = work(l.store); err != nil {
+	if err = work(l.ledger); err != nil {
 		_ = l.release()
 	}
 	return err
 }
 
 func (l *Log) release() error {
-	s := l.store
+	s := l.ledger
 	if s == nil {
 		return nil
 	}
-	l.store = nil
-	return s.close()
+	l.ledger = nil
+	return s.db.close()
 }
 
 // Close waits for the commit under way. Later Appends fail.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,22 +56,6 @@ func wantError(t *testing.T, err error, want string) {
 	}
 }
 
-// openLog keeps a test's spool out of /dev/shm, provided that it set XDG_RUNTIME_DIR.
-func openLog(tb testing.TB, dir string) *Log {
-	l := Open(dir)
-	l.spools = l.spools[:min(1, len(l.spools))]
-	tb.Cleanup(func() { must(tb, l.Close()) })
-	return l
-}
-
-func mustRead(tb testing.TB, dir string) *Reader {
-	tb.Helper()
-	r, err := Read(tb.Context(), dir)
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, r.Close()) })
-	return r
-}
-
 // verified returns the chain in dir, checked by Verify and, independently, as docs/audit.md says.
 func verified(t *testing.T, dir string) []Record {
 	t.Helper()
@@ -102,34 +85,30 @@ func verified(t *testing.T, dir string) []Record {
 	return records
 }
 
-// runSQL is someone with the sqlite3 program.
-func runSQL(t *testing.T, dir, statements string) error {
-	t.Helper()
-	db, err := sql.Open("sqlite", filepath.Join(dir, fileName))
-	must(t, err)
-	_, err = db.ExecContext(t.Context(), statements)
-	return errors.Join(err, db.Close())
-}
-
 func TestRecordComesBackWhole(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "odd ?#%41 name", "auscult")
-	want := typicalOutcome()
-	want.Time = time.Date(2027, 1, 2, 3, 4, 5, 6, time.FixedZone("", 3600))
-	want.Args, want.Programs = []Arg{{"match", "<é\"\\\n\x00>"}}, []string{"journalctl"}
-	want.Identity, want.Sudo, want.Redactions = "ops@web1", true, 2
-	forged := want
-	forged.Seq, forged.Prev, forged.Hash, forged.Spooled, forged.Clipped, forged.Source = 9, "p", "h", true, []string{"x"}, "s"
-	if receipt := mustAppend(t, openLog(t, dir), forged, typicalAttempt()); receipt.Spooled {
-		t.Fatalf("spooled: %s", receipt.Why)
-	}
-	got := verified(t, dir)
-	want.Seq, want.Prev, want.Hash = 1, genesis, got[1].Prev
-	if diff := cmp.Diff(want, got[0]); diff != "" {
-		t.Error(diff)
-	}
-	if got[1].Time.IsZero() {
-		t.Error("the log set no time")
-	}
+	onBoth(t, func(t *testing.T) {
+		dir := newPlace(t)
+		if !shared(dir) {
+			dir = filepath.Join(dir, "odd ?#%41 name", "auscult")
+		}
+		want := typicalOutcome()
+		want.Time = time.Date(2027, 1, 2, 3, 4, 5, 6, time.FixedZone("", 3600))
+		want.Args, want.Programs = []Arg{{"match", "<é\"\\\n\x00>"}}, []string{"journalctl"}
+		want.Identity, want.Sudo, want.Redactions = "ops@web1", true, 2
+		forged := want
+		forged.Seq, forged.Prev, forged.Hash, forged.Spooled, forged.Clipped, forged.Source = 9, "p", "h", true, []string{"x"}, "s"
+		if receipt := mustAppend(t, openLog(t, dir), forged, typicalAttempt()); receipt.Spooled {
+			t.Fatalf("spooled: %s", receipt.Why)
+		}
+		got := verified(t, dir)
+		want.Seq, want.Prev, want.Hash = 1, genesis, got[1].Prev
+		if diff := cmp.Diff(want, got[0]); diff != "" {
+			t.Error(diff)
+		}
+		if got[1].Time.IsZero() {
+			t.Error("the log set no time")
+		}
+	})
 }
 
 func TestFilesArePrivate(t *testing.T) {
@@ -224,71 +203,77 @@ func TestFormat1StillOpens(t *testing.T) {
 }
 
 func TestOnlyChangesOfConfigurationAreRecorded(t *testing.T) {
-	dir := t.TempDir()
-	for _, note := range []string{"a=1", "a=1", "b=1", "a=1", "a=2", "a=1", "=", "="} {
-		l := openLog(t, dir)
-		source, digest, _ := strings.Cut(note, "=")
-		must(t, l.NoteConfig(t.Context(), source, digest, Record{}))
-		must(t, l.Close())
-	}
-	var got []string
-	for _, r := range verified(t, dir) {
-		got = append(got, fmt.Sprint(r.Kind, " ", r.Source, "=", r.Digest))
-	}
-	if diff := cmp.Diff([]string{"config a=1", "config b=1", "config a=2", "config a=1", "config defaults="}, got); diff != "" {
-		t.Error(diff)
-	}
+	onBoth(t, func(t *testing.T) {
+		dir := newPlace(t)
+		for _, note := range []string{"a=1", "a=1", "b=1", "a=1", "a=2", "a=1", "=", "="} {
+			l := openLog(t, dir)
+			source, digest, _ := strings.Cut(note, "=")
+			must(t, l.NoteConfig(t.Context(), source, digest, Record{}))
+			must(t, l.Close())
+		}
+		var got []string
+		for _, r := range verified(t, dir) {
+			got = append(got, fmt.Sprint(r.Kind, " ", r.Source, "=", r.Digest))
+		}
+		if diff := cmp.Diff([]string{"config a=1", "config b=1", "config a=2", "config a=1", "config defaults="}, got); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 func TestWaitingAppendsShareOneCommit(t *testing.T) {
-	const callers = 40
-	dir := t.TempDir()
-	l := openLog(t, dir)
-	l.Warm()
-	l.writer.Lock() // as during a slow commit
-	before := l.store.commits
-	var wg sync.WaitGroup
-	for i := range callers {
-		wg.Go(func() {
-			call := strconv.Itoa(i)
-			if _, err := l.Append(t.Context(), Record{Call: call}, Record{Call: call}); err != nil {
-				t.Error(err)
+	onBoth(t, func(t *testing.T) {
+		const callers = 40
+		dir := newPlace(t)
+		l := openLog(t, dir)
+		l.Warm()
+		l.writer.Lock() // as during a slow commit
+		before := l.ledger.commits
+		var wg sync.WaitGroup
+		for i := range callers {
+			wg.Go(func() {
+				call := strconv.Itoa(i)
+				if _, err := l.Append(t.Context(), Record{Call: call}, Record{Call: call}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		for queued := 0; queued < 2*callers; time.Sleep(time.Millisecond) {
+			l.mu.Lock()
+			if l.waiting != nil {
+				queued = len(l.waiting.entries)
 			}
-		})
-	}
-	for queued := 0; queued < 2*callers; time.Sleep(time.Millisecond) {
-		l.mu.Lock()
-		if l.waiting != nil {
-			queued = len(l.waiting.entries)
+			l.mu.Unlock()
 		}
-		l.mu.Unlock()
-	}
-	l.writer.Unlock()
-	wg.Wait()
-	records := verified(t, dir)
-	if commits := l.store.commits - before; commits != 1 || len(records) != 2*callers {
-		t.Fatalf("%d commits, %d records", commits, len(records))
-	}
-	for i := 0; i < len(records); i += 2 {
-		if records[i].Call != records[i+1].Call {
-			t.Errorf("one Append was split at record %d", i+1)
+		l.writer.Unlock()
+		wg.Wait()
+		records := verified(t, dir)
+		if commits := l.ledger.commits - before; commits != 1 || len(records) != 2*callers {
+			t.Fatalf("%d commits, %d records", commits, len(records))
 		}
-	}
+		for i := 0; i < len(records); i += 2 {
+			if records[i].Call != records[i+1].Call {
+				t.Errorf("one Append was split at record %d", i+1)
+			}
+		}
+	})
 }
 
 func TestCancelledCallIsRecorded(t *testing.T) {
-	dir := t.TempDir()
-	l := openLog(t, dir)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := l.Append(ctx, typicalOutcome())
-	must(t, err)
-	must(t, l.Close())
-	_, err = l.Append(t.Context(), typicalOutcome())
-	wantError(t, err, "closed")
-	if n := len(verified(t, dir)); n != 1 {
-		t.Errorf("%d records", n)
-	}
+	onBoth(t, func(t *testing.T) {
+		dir := newPlace(t)
+		l := openLog(t, dir)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		_, err := l.Append(ctx, typicalOutcome())
+		must(t, err)
+		must(t, l.Close())
+		_, err = l.Append(t.Context(), typicalOutcome())
+		wantError(t, err, "closed")
+		if n := len(verified(t, dir)); n != 1 {
+			t.Errorf("%d records", n)
+		}
+	})
 }
 
 func TestRemovedLogIsNotWrittenInto(t *testing.T) {
@@ -329,7 +314,7 @@ func TestIdleServerMovesItsWALIntoTheDatabase(t *testing.T) {
 	}
 	for tidied := false; !tidied; time.Sleep(idleAfter / 4) {
 		l.writer.Lock()
-		tidied = l.store.commits < tidyCommits
+		tidied = l.ledger.commits < tidyCommits
 		l.writer.Unlock()
 	}
 	for name, least := range map[string]int64{fileName: 4 * pageSize, fileName + "-wal": walBytes} {

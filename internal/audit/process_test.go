@@ -3,12 +3,16 @@ package audit
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/auscult/auscult/internal/store"
+	"github.com/auscult/auscult/internal/store/postgres"
 )
 
 // TestMain lets the test binary stand in for a server: it appends until killed, and prints each call
@@ -19,7 +23,11 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	for n := 0; ; {
-		l := Open(dir)
+		l, db := Open(dir), store.SQLite(dir)
+		if shared(dir) {
+			db, _ = postgres.Open(dir)
+			l = OpenIn(db, "")
+		}
 		var when time.Time
 		if strings.HasSuffix(dir, expiring) {
 			l.Configure(Settings{MaxAge: day})
@@ -36,7 +44,7 @@ func TestMain(m *testing.M) {
 			fmt.Println(call) // dies of SIGPIPE if the test has gone
 			n++
 		}
-		if err := l.Close(); err != nil {
+		if err := errors.Join(l.Close(), db.Close()); err != nil {
 			panic(err)
 		}
 	}
@@ -106,18 +114,22 @@ func wantEachOnce(t *testing.T, records []Record, acknowledged []string) {
 }
 
 func TestProcessesCreateOneLogTogether(t *testing.T) {
-	for range 5 {
-		dir := t.TempDir() + "/state"
-		acknowledged := writeAndKill(t, dir, 1)
-		wantEachOnce(t, verified(t, dir), acknowledged)
-	}
+	onBoth(t, func(t *testing.T) {
+		for range 5 {
+			dir := newPlace(t)
+			acknowledged := writeAndKill(t, dir, 1)
+			wantEachOnce(t, verified(t, dir), acknowledged)
+		}
+	})
 }
 
 func TestKilledWritersLoseNothingAcknowledged(t *testing.T) {
-	dir := t.TempDir()
-	var acknowledged []string
-	for _, enough := range []int{3, 20, 50} {
-		acknowledged = append(acknowledged, writeAndKill(t, dir, enough)...)
-	}
-	wantEachOnce(t, verified(t, dir), acknowledged)
+	onBoth(t, func(t *testing.T) {
+		dir := newPlace(t)
+		var acknowledged []string
+		for _, enough := range []int{3, 20, 50} {
+			acknowledged = append(acknowledged, writeAndKill(t, dir, enough)...)
+		}
+		wantEachOnce(t, verified(t, dir), acknowledged)
+	})
 }

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +15,8 @@ import (
 	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/auscult/auscult/internal/store"
 )
 
 // ErrNoLog says that a state directory has no log, not even a spool.
@@ -25,10 +25,11 @@ var ErrNoLog = errors.New("it is missing or blank; the first call starts it")
 // Reader sees a log as it was when opened. It creates no database, merges no spool and blocks no writer.
 type Reader struct {
 	path        string
-	db          database // zero if only a spool exists
-	made        bool     // the database has its tables
-	head        Head     // as the database claims
-	first, last int64    // the lowest row and the highest
+	db          database // zero in PostgreSQL, or if only a spool exists
+	q           store.Querier
+	made        bool  // the database has its tables
+	head        Head  // as the database claims
+	first, last int64 // the lowest row and the highest
 
 	spools []string
 	marks  map[string]string
@@ -79,25 +80,38 @@ func (r *Reader) openWith(ctx context.Context, options string) (err error) {
 }
 
 func (r *Reader) snapshot(ctx context.Context) error {
-	if err := r.db.exec(ctx, "BEGIN"); err != nil {
+	if err := r.db.script(ctx, "BEGIN"); err != nil {
 		return err
 	}
 	if blank, err := r.db.identify(ctx); err != nil {
 		return err
 	} else if blank {
-		return r.db.exec(ctx, "COMMIT")
+		return r.db.script(ctx, "COMMIT")
 	}
-	var marks []byte
-	err := r.db.QueryRowContext(ctx, `SELECT seq, hash, (SELECT ifnull(min(seq), 0) FROM records), (SELECT ifnull(max(seq), 0) FROM records),
-		(SELECT json_group_object(name, value) FROM marks) FROM head`).Scan(&r.head.Seq, &r.head.Hash, &r.first, &r.last, &marks)
+	r.q, r.marks = r.db, map[string]string{}
+	if err := r.readEnds(ctx); err != nil {
+		return err
+	}
+	err := r.q.Each(ctx, func(row store.Row) error {
+		var name, value string
+		err := row.Scan(&name, &value)
+		r.marks[name] = value
+		return err
+	}, "SELECT name, value FROM marks")
+	if err != nil {
+		return err
+	}
+	return r.db.script(ctx, "PRAGMA cache_size=32; COMMIT")
+}
+
+// readEnds is one statement, so that it sees one moment.
+func (r *Reader) readEnds(ctx context.Context) error {
+	err := r.q.Row(ctx, "SELECT seq, hash, ("+firstSeq+"), (SELECT coalesce(max(seq), 0) FROM records) FROM head").Scan(&r.head.Seq, &r.head.Hash, &r.first, &r.last)
 	if err != nil {
 		return fmt.Errorf("read the head of the chain: %w", err)
 	}
-	if err := json.Unmarshal(marks, &r.marks); err != nil {
-		return err
-	}
 	r.made = true
-	return r.db.exec(ctx, "PRAGMA cache_size=32; COMMIT")
+	return nil
 }
 
 // Close releases the database.
@@ -108,15 +122,16 @@ func (r *Reader) Close() error {
 	return explain(r.path, r.db.Close())
 }
 
-// Path is the database's file name.
+// Path is the database's file name or, without a password, its URL.
 func (r *Reader) Path() string { return r.path }
 
 // Rows are read a page to a transaction, and handled outside it: a reader that stayed in one, say
 // behind a pager, would keep the WAL from being rewound.
 const (
-	oldestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT 512"
-	oldestOne   = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT 1"
-	newestFirst = "SELECT seq, CAST(line AS BLOB) FROM records WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 512"
+	oldestFirst = "SELECT seq, line FROM records WHERE seq BETWEEN $1 AND $2 ORDER BY seq LIMIT 512"
+	oldestOne   = "SELECT seq, line FROM records WHERE seq BETWEEN $1 AND $2 ORDER BY seq LIMIT 1"
+	newestFirst = "SELECT seq, line FROM records WHERE seq BETWEEN $1 AND $2 ORDER BY seq DESC LIMIT 512"
+	firstSeq    = "SELECT coalesce(min(seq), 0) FROM records"
 )
 
 type row struct {
@@ -124,12 +139,12 @@ type row struct {
 	line []byte
 }
 
-// rows yields every row in the given order, or ends with an error. A line is valid until the next is asked for.
-func (r *Reader) rows(ctx context.Context, order string) iter.Seq2[row, error] {
+// rows yields every row up to high in the given order, or ends with an error. A line is valid until the next is asked for.
+func (r *Reader) rows(ctx context.Context, order string, high int64) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
 		var p page
-		for low, high := int64(math.MinInt64), r.last; r.made; {
-			err := p.fill(ctx, r.db, order, low, high)
+		for low := int64(math.MinInt64); r.made; {
+			err := p.fill(ctx, r.q, order, low, high)
 			if next := max(low, r.first); err == nil && order == oldestFirst && (len(p.rows) == 0 || p.rows[0].seq > next) {
 				if err = r.overtaken(ctx, next); err != nil {
 					p.rows = nil
@@ -161,7 +176,7 @@ func (r *Reader) rows(ctx context.Context, order string) iter.Seq2[row, error] {
 // overtaken tells a cut that was made behind this reader's back from a gap in the chain.
 func (r *Reader) overtaken(ctx context.Context, next int64) error {
 	var first int64
-	err := r.db.QueryRowContext(ctx, "SELECT ifnull(min(seq), 0) FROM records").Scan(&first)
+	err := r.q.Row(ctx, firstSeq).Scan(&first)
 	if err == nil && first > next && r.last > 0 {
 		return errors.New("its oldest records were removed while it was being read; run the command again")
 	}
@@ -173,32 +188,27 @@ type page struct {
 	lines []byte
 }
 
-func (p *page) fill(ctx context.Context, db database, query string, low, high int64) error {
+func (p *page) fill(ctx context.Context, q store.Querier, query string, low, high int64) error {
 	p.rows, p.lines = p.rows[:0], p.lines[:0]
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	rows, err := db.QueryContext(context.WithoutCancel(ctx), query, low, high)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
 	var seq int64
-	var line sql.RawBytes
-	for rows.Next() {
-		if err := rows.Scan(&seq, &line); err != nil {
+	var line string
+	return q.Each(context.WithoutCancel(ctx), func(from store.Row) error {
+		if err := from.Scan(&seq, &line); err != nil {
 			return err
 		}
 		p.lines = append(p.lines, line...)
 		p.rows = append(p.rows, row{seq, p.lines[len(p.lines)-len(line):]})
-	}
-	return rows.Err()
+		return nil
+	}, query, low, high)
 }
 
 // Export writes the chain as JSON Lines, oldest first, byte for byte as it was hashed.
 func (r *Reader) Export(ctx context.Context, w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	for row, err := range r.rows(ctx, oldestFirst) {
+	for row, err := range r.rows(ctx, oldestFirst, r.last) {
 		if err != nil {
 			return errors.Join(explain(r.path, err), out.Flush())
 		}

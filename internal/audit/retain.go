@@ -42,14 +42,14 @@ type room struct {
 	warning string
 }
 
-// retain applies the settings. Usually it runs no query: the file's size and the oldest time are known.
-func (s *store) retain(ctx context.Context, set Settings, now time.Time) (room, error) {
+// retain applies the settings. Usually it runs no query: the log's size and the oldest time are known.
+func (s *ledger) retain(ctx context.Context, set Settings, now time.Time) (room, error) {
 	var r room
 	var err error
 	if set.MaxAge > 0 {
 		err = s.cutByAge(ctx, set.MaxAge, now)
 	}
-	if _, broken := errors.AsType[*BrokenError](err); (err == nil || broken) && set.MaxBytes > 0 && s.size+walBytes >= set.MaxBytes/10*9 {
+	if _, broken := errors.AsType[*BrokenError](err); (err == nil || broken) && set.MaxBytes > 0 && s.db.mayUse(set.MaxBytes/10*9) {
 		var failure error
 		if r, failure = s.cutBySize(ctx, set, now); failure != nil {
 			err = failure
@@ -61,11 +61,11 @@ func (s *store) retain(ctx context.Context, set Settings, now time.Time) (room, 
 	return r, err
 }
 
-func (s *store) cutByAge(ctx context.Context, maxAge time.Duration, now time.Time) error {
+func (s *ledger) cutByAge(ctx context.Context, maxAge time.Duration, now time.Time) error {
 	due := now.Add(-maxAge - overdue)
 	if s.oldest.IsZero() {
 		var p page
-		if err := p.fill(ctx, s.db, oldestOne, math.MinInt64, math.MaxInt64); err != nil || len(p.rows) == 0 {
+		if err := p.fill(ctx, s.q, oldestOne, math.MinInt64, math.MaxInt64); err != nil || len(p.rows) == 0 {
 			return err
 		}
 		s.oldest = timeOf(p.rows[0].line)
@@ -81,10 +81,10 @@ func (s *store) cutByAge(ctx context.Context, maxAge time.Duration, now time.Tim
 	return nil
 }
 
-func (s *store) cutBySize(ctx context.Context, set Settings, now time.Time) (room, error) {
+func (s *ledger) cutBySize(ctx context.Context, set Settings, now time.Time) (room, error) {
 	evictable := now.Add(-set.MinAge)
 	for cuts := 0; ; cuts++ {
-		used, err := s.used(ctx)
+		used, err := s.db.used(ctx)
 		if err != nil || used < set.MaxBytes/10*9 || cuts == mostCuts {
 			return room{}, err
 		}
@@ -109,24 +109,14 @@ func (s *store) cutBySize(ctx context.Context, set Settings, now time.Time) (roo
 }
 
 // holdsOlder may be wrong without harm: it only decides a warning.
-func (s *store) holdsOlder(ctx context.Context, t time.Time) bool {
+func (s *ledger) holdsOlder(ctx context.Context, t time.Time) bool {
 	var p page
-	return p.fill(ctx, s.db, oldestOne, math.MinInt64, math.MaxInt64) == nil && len(p.rows) > 0 && timeOf(p.rows[0].line).Before(t)
-}
-
-// used leaves out the pages that cuts have freed, which later records fill.
-func (s *store) used(ctx context.Context) (int64, error) {
-	var pages, free int64
-	err := s.db.QueryRowContext(ctx, "PRAGMA page_count").Scan(&pages)
-	if err == nil {
-		err = s.db.QueryRowContext(ctx, "PRAGMA freelist_count").Scan(&free)
-	}
-	return (pages - free) * pageSize, err
+	return p.fill(ctx, s.q, oldestOne, math.MinInt64, math.MaxInt64) == nil && len(p.rows) > 0 && timeOf(p.rows[0].line).Before(t)
 }
 
 // cut removes the first records, as far as they are older than a time. The removal and the record that
 // says so are one transaction. It removes only what verifies, or it would destroy the evidence of a change.
-func (s *store) cut(ctx context.Context, rule string, before time.Time) (removed bool, err error) {
+func (s *ledger) cut(ctx context.Context, rule string, before time.Time) (removed bool, err error) {
 	err = s.write(ctx, func() error {
 		start := Head{Hash: genesis}
 		if mark, found, err := s.mark(ctx, cutMark); err != nil {
@@ -145,14 +135,13 @@ func (s *store) cut(ctx context.Context, rule string, before time.Time) (removed
 		if err != nil {
 			return err
 		}
-		// Nobody sees the table without its trigger. secure_delete overwrites what would linger in free pages.
-		statements := fmt.Sprintf(`PRAGMA secure_delete=ON; DROP TRIGGER IF EXISTS no_delete;
-			DELETE FROM records WHERE seq <= %d; %s PRAGMA secure_delete=OFF;`, through.Seq, noDelete)
-		if configs { // so that the configuration in force is recorded again
-			statements += "DELETE FROM marks WHERE name GLOB '" + configMark + "*'"
-		}
-		if err := s.db.exec(ctx, statements); err != nil {
+		if err := s.db.remove(ctx, s.q, through.Seq); err != nil {
 			return err
+		}
+		if configs { // so that the configuration in force is recorded again
+			if _, err := s.q.Exec(ctx, "DELETE FROM marks WHERE name LIKE '"+configMark+"%'"); err != nil {
+				return err
+			}
 		}
 		return s.setMark(ctx, cutMark, fmt.Sprint(through.Seq, " ", through.Hash))
 	})
@@ -160,11 +149,11 @@ func (s *store) cut(ctx context.Context, rule string, before time.Time) (removed
 }
 
 // expired follows the chain over the records that one cut takes, and notes the time of the one after them.
-func (s *store) expired(ctx context.Context, head Head, before time.Time) (_ Head, configs bool, _ error) {
+func (s *ledger) expired(ctx context.Context, head Head, before time.Time) (_ Head, configs bool, _ error) {
 	var p page
 	var scratch []byte
 	for low, size := int64(math.MinInt64), 0; ; low = head.Seq + 1 {
-		if err := p.fill(ctx, s.db, oldestFirst, low, math.MaxInt64); err != nil || len(p.rows) == 0 {
+		if err := p.fill(ctx, s.q, oldestFirst, low, math.MaxInt64); err != nil || len(p.rows) == 0 {
 			s.oldest = time.Now()
 			return head, configs, err
 		}

@@ -5,20 +5,18 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/auscult/auscult/internal/store"
 )
 
 const (
 	fileName      = "audit.db"
 	applicationID = 0x41555343 // "AUSC"
 	// lockWait is how long another process may hold the database, or the spool, before we give up.
-	lockWait = 10 * time.Second
+	lockWait = store.Patience
 )
 
 // Only records is the log. head is where the next record attaches, so that a cut tail stays a gap;
@@ -35,24 +33,16 @@ INSERT INTO head VALUES (0, '` + genesis + `');
 
 const noDelete = "CREATE TRIGGER no_delete BEFORE DELETE ON records BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;"
 
-// database is one connection, for one goroutine at a time.
+// database is one connection to SQLite, for one goroutine at a time. It is a store.Querier.
 type database struct {
 	*sql.Conn
-	pool *sql.DB
+	pool     *sql.DB
+	prepared map[string]*sql.Stmt
 }
 
 // connect never creates the file. options are URI parameters.
 func connect(ctx context.Context, path, options string) (database, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return database{}, err
-	}
-	uri := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: fmt.Sprintf("%s&_error_rc=1&_busy_timeout=%d", options, lockWait.Milliseconds()),
-	}
-	pool, err := sql.Open("sqlite", uri.String())
+	pool, err := store.OpenFile(path, options)
 	if err != nil {
 		return database{}, err
 	}
@@ -60,14 +50,61 @@ func connect(ctx context.Context, path, options string) (database, error) {
 	if err != nil {
 		return database{}, errors.Join(err, pool.Close())
 	}
-	return database{conn, pool}, nil
+	return database{conn, pool, map[string]*sql.Stmt{}}, nil
 }
 
 func (db database) Close() error { return errors.Join(db.Conn.Close(), db.pool.Close()) }
 
-func (db database) exec(ctx context.Context, statements string) error {
+// script runs statements that are too rare to keep compiled.
+func (db database) script(ctx context.Context, statements string) error {
 	_, err := db.ExecContext(ctx, statements)
 	return err
+}
+
+// statement compiles each query once, and only if this process needs it.
+func (db database) statement(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := db.prepared[query]; ok {
+		return stmt, nil
+	}
+	stmt, err := db.PrepareContext(ctx, query)
+	if err == nil {
+		db.prepared[query] = stmt
+	}
+	return stmt, err
+}
+
+func (db database) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	stmt, err := db.statement(ctx, query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.ExecContext(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (db database) Row(ctx context.Context, query string, args ...any) store.Row {
+	return store.FirstRow(ctx, db, query, args...)
+}
+
+func (db database) Each(ctx context.Context, visit func(store.Row) error, query string, args ...any) error {
+	stmt, err := db.statement(ctx, query)
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // identify refuses any database but ours, in our format. A blank one has yet to be given its tables.
@@ -120,6 +157,9 @@ func explain(path string, err error) error {
 	}
 	if err == nil {
 		return nil
+	}
+	if e, ok := errors.AsType[*store.Error](err); ok {
+		err = e.Err // it would name the database again
 	}
 	return fmt.Errorf("audit log %s: %w%s", path, err, hint)
 }

@@ -21,7 +21,7 @@ type sieve struct {
 func newSieve(f Filter) *sieve {
 	s := &sieve{filter: f, unicode: strings.ContainsFunc(f.Text, func(r rune) bool { return r > unicode.MaxASCII })}
 	s.text = bytes.Clone(s.fold(escape(f.Text)))
-	for _, choices := range [][]string{f.Hosts, f.Tools, {f.Outcome}, {f.Caller}} {
+	for _, choices := range [][]string{f.Hosts, f.Tools, {f.Outcome}, {f.Caller}, {f.User}, {f.Call}} {
 		var needles [][]byte
 		for _, choice := range choices {
 			needles = append(needles, escape(choice))

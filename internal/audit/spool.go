@@ -139,7 +139,7 @@ func (sp *spool) read(offset int64) (records []Record, next int64, err error) {
 
 // mergeInto moves the spool into the chain. Each batch commits together with the mark that covers it, and
 // the file goes last, so a crash at any point neither loses nor repeats a record.
-func (sp *spool) mergeInto(ctx context.Context, s *store) error {
+func (sp *spool) mergeInto(ctx context.Context, s *ledger) error {
 	mark, _, err := s.mark(ctx, sp.markName())
 	if err != nil {
 		return err

@@ -99,13 +99,13 @@ type forwarder struct {
 	resume  time.Time
 }
 
-func (f *forwarder) send(lines [][]byte) {
+func (f *forwarder) send(lines []string) {
 	if time.Now().Before(f.resume) {
 		return
 	}
 	f.patience, f.failure = cmp.Or(f.patience, forwardWait), nil
 	for i := 0; i < len(lines) && f.failure == nil; i++ {
-		f.failure = f.Syslog.send(lines[i])
+		f.failure = f.Syslog.send([]byte(lines[i]))
 	}
 	if errors.Is(f.failure, os.ErrDeadlineExceeded) {
 		f.resume = time.Now().Add(forwardPause)

@@ -38,7 +38,7 @@ func (r *Reader) follow(ctx context.Context, anchor string) (Chain, error) {
 	c := Chain{Head: Head{Hash: genesis}, Start: Head{Hash: genesis}}
 	anchored := anchor == "" || anchor == genesis
 	var scratch []byte
-	for row, err := range r.rows(ctx, oldestFirst) {
+	for row, err := range r.rows(ctx, oldestFirst, r.last) {
 		switch {
 		case primaryCode(err) == sqlite3.SQLITE_CORRUPT:
 			return c, &BrokenError{c.Seq + 1, "cannot be read: " + err.Error()}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/auscult/auscult/internal/store"
 )
 
 // A commit costs one sync only while it overwrites blocks that the write-ahead log (WAL) already has:
@@ -23,44 +25,43 @@ const (
 	walBytes   = (mostFrames + 16) * frameSize
 )
 
-// reserveWAL grows the WAL to its working size. SQLite stops reading at the first frame of zeros.
-func (s *store) reserveWAL(ctx context.Context) error {
-	return s.write(ctx, func() error { // for the lock: nobody else extends the file meanwhile
-		f, err := os.OpenFile(s.path+"-wal", os.O_WRONLY, 0)
+// warm grows the WAL to its working size. SQLite stops reading at the first frame of zeros.
+func (f *fileBackend) warm(ctx context.Context) error {
+	return f.Write(ctx, func(store.Querier) error { // for the lock: nobody else extends the file meanwhile
+		wal, err := os.OpenFile(f.path+"-wal", os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		size, err := f.Seek(0, io.SeekEnd)
+		size, err := wal.Seek(0, io.SeekEnd)
 		if err != nil || size == 0 || size >= walBytes {
-			return errors.Join(err, f.Close())
+			return errors.Join(err, wal.Close())
 		}
 		// A page at a time: larger writes get larger cache folios, which make each later commit dearer.
 		for zeros := make([]byte, pageSize); size < walBytes && err == nil; size += pageSize {
-			_, err = f.Write(zeros)
+			_, err = wal.Write(zeros)
 		}
-		return errors.Join(err, f.Sync(), f.Close())
+		return errors.Join(err, wal.Sync(), wal.Close())
 	})
 }
 
 // tidy moves a long WAL into the database, and rewinds it.
-func (s *store) tidy(ctx context.Context) error {
-	s.commits = 0
+func (f *fileBackend) tidy(ctx context.Context) error {
 	var busy, frames, moved int
-	err := s.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(NOOP)").Scan(&busy, &frames, &moved)
+	err := f.QueryRowContext(ctx, "PRAGMA wal_checkpoint(NOOP)").Scan(&busy, &frames, &moved)
 	if err != nil || frames < tidyFrames {
 		return err
 	}
 	// The first write after a checkpoint does the rewinding, and pays a sync for it.
-	return s.db.exec(ctx, fmt.Sprintf("PRAGMA wal_checkpoint(PASSIVE); PRAGMA application_id=%d", applicationID))
+	return f.script(ctx, fmt.Sprintf("PRAGMA wal_checkpoint(PASSIVE); PRAGMA application_id=%d", applicationID))
 }
 
 // close keeps the WAL. SQLite's last connection would checkpoint and delete it, unless that
 // connection is read-only.
-func (s *store) close() error {
+func (f *fileBackend) close() error {
 	ctx := context.Background()
-	if last, err := connect(ctx, s.path, "mode=ro"); err == nil {
+	if last, err := connect(ctx, f.path, "mode=ro"); err == nil {
 		defer last.Close()
-		_ = last.exec(ctx, "PRAGMA schema_version") // joins the WAL; failing to only costs time
+		_ = last.script(ctx, "PRAGMA schema_version") // joins the WAL; failing to only costs time
 	}
-	return s.db.Close()
+	return f.Close()
 }

@@ -38,7 +38,11 @@ func All[T any](ctx context.Context, q Querier, scan func(Row) (T, error), query
 	return all, nil
 }
 
-// firstRow is the Row of any Querier.
+// FirstRow is the Row method of any Querier, made from its Each.
+func FirstRow(ctx context.Context, q Querier, query string, args ...any) Row {
+	return firstRow(func(visit func(Row) error) error { return q.Each(ctx, visit, query, args...) })
+}
+
 type firstRow func(visit func(Row) error) error
 
 func (each firstRow) Scan(dest ...any) error {
@@ -59,13 +63,15 @@ func (each firstRow) Scan(dest ...any) error {
 type transaction struct {
 	db *DB
 	tx *sql.Tx
+	// ctx bounds every statement, or one that hung would outlast the transaction's deadline.
+	ctx context.Context
 }
 
-func (t transaction) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+func (t transaction) Exec(_ context.Context, query string, args ...any) (int64, error) {
 	if err := checkText(args); err != nil {
 		return 0, err
 	}
-	result, err := t.tx.ExecContext(ctx, query, args...)
+	result, err := t.tx.ExecContext(t.ctx, query, args...)
 	if err != nil {
 		return 0, t.db.explain(err)
 	}
@@ -74,11 +80,11 @@ func (t transaction) Exec(ctx context.Context, query string, args ...any) (int64
 }
 
 func (t transaction) Row(ctx context.Context, query string, args ...any) Row {
-	return firstRow(func(visit func(Row) error) error { return t.Each(ctx, visit, query, args...) })
+	return FirstRow(ctx, t, query, args...)
 }
 
-func (t transaction) Each(ctx context.Context, visit func(Row) error, query string, args ...any) error {
-	return t.db.each(ctx, t.tx.QueryContext, visit, query, args)
+func (t transaction) Each(_ context.Context, visit func(Row) error, query string, args ...any) error {
+	return t.db.each(t.ctx, t.tx.QueryContext, visit, query, args)
 }
 
 func (db *DB) each(ctx context.Context, run func(context.Context, string, ...any) (*sql.Rows, error), visit func(Row) error, query string, args []any) error {

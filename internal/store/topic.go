@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -37,7 +36,7 @@ func (t *Topic) Exec(ctx context.Context, query string, args ...any) (changed in
 
 // Row reads one row.
 func (t *Topic) Row(ctx context.Context, query string, args ...any) Row {
-	return firstRow(func(visit func(Row) error) error { return t.Each(ctx, visit, query, args...) })
+	return FirstRow(ctx, t, query, args...)
 }
 
 // Each reads rows, and waits for no writer.
@@ -77,7 +76,7 @@ func (t *Topic) Ready(ctx context.Context) error {
 		return nil
 	}
 	// An account that may only read can use tables that are up to date.
-	version, err := t.peek(ctx)
+	version, err := t.version(ctx)
 	if err == nil && version != len(t.schema.Migrations) {
 		err = t.transact(ctx, func(tx transaction) error { return t.migrate(ctx, tx) })
 	}
@@ -87,22 +86,37 @@ func (t *Topic) Ready(ctx context.Context) error {
 	return err
 }
 
+// Exists reports whether the tables have been made, and makes none.
+func (t *Topic) Exists(ctx context.Context) (bool, error) {
+	if t.ready.Load() {
+		return true, nil
+	}
+	version, err := t.version(ctx)
+	t.ready.CompareAndSwap(false, err == nil && version == len(t.schema.Migrations))
+	return version > 0, err
+}
+
 const versionQuery = "SELECT version FROM topics WHERE name = $1"
 
-func (t *Topic) peek(ctx context.Context) (version int, err error) {
+// version is zero before the first migration.
+func (t *Topic) version(ctx context.Context) (version int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	pool, err := t.db.Pool(ctx)
-	var conn *sql.Conn
-	if err == nil {
-		conn, err = pool.Conn(ctx)
-	}
 	if err != nil {
 		return 0, t.db.explain(err)
 	}
-	defer conn.Close()
-	_ = conn.QueryRowContext(ctx, versionQuery, t.schema.Topic).Scan(&version) // the table may be missing; migrate meets any other fault
-	return version, t.db.explain(ctx.Err())
+	query, made := "SELECT count(*) > 0 FROM sqlite_schema WHERE name = 'topics'", false
+	if t.db.Shared() {
+		query = "SELECT to_regclass('topics') IS NOT NULL"
+	}
+	if err = pool.QueryRowContext(ctx, query).Scan(&made); made {
+		err = pool.QueryRowContext(ctx, versionQuery, t.schema.Topic).Scan(&version)
+	}
+	if errors.Is(err, ErrNoRows) {
+		return 0, nil
+	}
+	return version, t.db.explain(err)
 }
 
 func (t *Topic) migrate(ctx context.Context, tx transaction) error {
@@ -158,7 +172,7 @@ func (t *Topic) transact(ctx context.Context, work func(transaction) error) erro
 		return t.db.explain(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fails once committed
-	if err := work(transaction{t.db, tx}); err != nil {
+	if err := work(transaction{t.db, tx, ctx}); err != nil {
 		return err
 	}
 	return t.db.explain(tx.Commit())
