@@ -23,6 +23,7 @@ type options struct {
 	Budget time.Duration
 	Scale  int
 	Peer   peer
+	Gate   bool
 	// NoWarmUp is for runs that are long, and cold by design.
 	NoWarmUp bool
 }
@@ -37,6 +38,7 @@ func main() {
 	flag.IntVar(&o.Rounds, "rounds", 41, "timed calls for each figure")
 	flag.DurationVar(&o.Budget, "budget", 5*time.Second, "stop a case's rounds after this long, if 5 are done")
 	flag.IntVar(&o.Scale, "scale", 1, "multiply each staged load by this")
+	flag.BoolVar(&o.Gate, "gate", false, "time the cases through a gate instead")
 	flag.StringVar(&o.Peer.Command, "peer", "", "`command line` of another stdio MCP server; its program is copied into the host")
 	flag.StringVar(&o.Peer.Local, "peer-local", "", "the peer's set-up `call` for its own machine, as 'TOOL JSON'")
 	flag.StringVar(&o.Peer.SSH, "peer-ssh", "", "the peer's set-up `call` for SSH as root, as 'TOOL JSON' with $ADDR and $KEY")
@@ -121,6 +123,11 @@ func (r *report) measure(ctx context.Context, h *lab.Host, o options, cases []be
 				return errors.Join(append(failures, err)...)
 			}
 			staged = c.Load
+		}
+		if o.Gate {
+			f, err := measureGate(ctx, h, o, c)
+			r.Gate, failures = append(r.Gate, gateRow{c.Name, f}), append(failures, err)
+			continue
 		}
 		keep := func(rows *[]row, where string, f *figures, err error) {
 			if err != nil {

@@ -27,6 +27,7 @@ type row struct {
 type report struct {
 	Server     *serverFigures
 	Local, SSH []row
+	Gate       []gateRow
 }
 
 func (r *report) print(w io.Writer, o options) {
@@ -53,6 +54,7 @@ func (r *report) print(w io.Writer, o options) {
 		line(w, append(c.cells(c.overSSH(), c.SSH), atMost(float64(c.got.Trips), 0, float64(c.SSH.Trips)),
 			millis(c.got.CLI), millis(c.got.ColdClassic), atMost(c.got.PeakMB, 0, 0))...)
 	}
+	printGate(w, r.Gate)
 	peerFailures(w, "local", r.Local)
 	peerFailures(w, "over SSH", r.SSH)
 }

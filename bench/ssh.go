@@ -27,7 +27,7 @@ func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figu
 	}
 	// Counting is slow, and for a scan of a large file it depends on the link.
 	if c.SSH.Trips > 0 {
-		f.Trips, err = countTrips(ctx, h, c)
+		f.Trips, err = countTrips(ctx, h, lab.SSHRoot, c)
 	}
 	return &f, err
 }
@@ -73,13 +73,13 @@ func raceWarm(ctx context.Context, h *lab.Host, o options, c benchCase, f *figur
 }
 
 // countTrips takes the least of several warm calls, since a keep-alive can add one to any.
-func countTrips(ctx context.Context, h *lab.Host, c benchCase) (int, error) {
+func countTrips(ctx context.Context, h *lab.Host, way lab.Way, c benchCase) (int, error) {
 	relay, err := lab.NewRelay(h, 40*time.Millisecond)
 	if err != nil {
 		return 0, err
 	}
 	defer relay.Stop()
-	s, err := lab.Connect(ctx, relay.Auscult(lab.SSHRoot, "mcp"))
+	s, err := lab.Connect(ctx, relay.Auscult(way, "mcp"))
 	if err != nil {
 		return 0, err
 	}

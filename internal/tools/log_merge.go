@@ -50,12 +50,19 @@ func (l *logHits) Tally() (string, []tool.Entry) {
 		tone := levelTone(stamp.Named([]byte(hit.Level)))
 		e := tool.Entry{Key: tool.Shape(hit.Text, ""), Rank: int64(tone), Count: hit.Count, Tone: tone, Label: cmp.Or(hit.Level, "line"), Title: hit.Text}
 		e.Lines = append(e.Lines, [2]string{"in", phrase(", ", hit.Source, clockOf(hit.Time))})
-		for _, more := range hit.More {
-			e.Lines = append(e.Lines, [2]string{"", more})
+		for _, part := range []struct {
+			label string
+			lines []string
+		}{{"", hit.More}, {"before", hit.Before}, {"after", hit.After}} {
+			for _, line := range part.lines {
+				e.Lines = append(e.Lines, [2]string{part.label, line})
+			}
 		}
 		entries[i] = e
 	}
 	verdict, entries := verdictOf(entries, "matches")
+	searched := l.coverage()
+	entries = append(entries, tool.Entry{Key: "\x00" + tool.Shape(searched, ""), Rank: -1, Label: "searched", Title: searched})
 	if l.Note != "" {
 		entries = append(entries, tool.Entry{Key: "\x00" + tool.Shape(l.Note, ""), Rank: int64(tool.Alarm) + 1, Label: "note", Title: l.Note})
 	}

@@ -115,6 +115,13 @@ func TestFleet(t *testing.T) {
 		fleetReads(t, s.Call(t, "diagnose", lab.Args{"host": "node2,node3"}), "/srv is full", "on node3")
 	})
 
+	t.Run("a terminal counts the hosts, then erases the count", func(t *testing.T) {
+		fleetInventory(t, f, "", nodes[:3]...)
+		terminal := shellCommand(t, `script --quiet --return --command "$1" /dev/null`, strings.Join(f.Auscult("system-info", "--host", "@all").Args, " "))
+		terminal.Env = append(f.Environ(), "NO_COLOR=1")
+		wantOutput(t, lab.Finish(t, terminal), 0, "\r\x1b[K1 of 3 hosts\r\x1b[K2 of 3 hosts\r\x1b[K3 hosts: 3 answered")
+	})
+
 	t.Run("a jump host drops nothing", func(t *testing.T) {
 		fleetInventory(t, f, "")
 		fleetJumpDropsNone(t, f, slices.Concat(lab.Names("hopmute", 8), lab.Names("hop", size))...)
@@ -147,6 +154,25 @@ func TestFleet(t *testing.T) {
 			t.Error("the live hosts waited for the silent to time out")
 		}
 	})
+}
+
+// A gate bounds its answer before the client merges it, which must hide no difference.
+func TestFleetOfGatesMergesAsPlainHostsDo(t *testing.T) {
+	t.Parallel()
+	const gate = "auscult gate --caller lab --policy /etc/gate.toml"
+	f := lab.UpFleet(t, 3, map[int]string{1: gate, 2: gate, 3: gate})
+	f.Write(t, "/etc/gate.toml", "", 0o644)
+	f.On(t, 3, `sed '/^Package: zsh$/,/^$/s/^Version:.*/Version: 1.0-0/' /var/lib/dpkg/status >/run/status3
+		mount --bind /run/status3 /var/lib/dpkg/status
+		mount -t tmpfs -o size=8m tmpfs /srv; cat /dev/zero >/srv/big || true`)
+	f.Run(t, `printf '%s\n' "$(date -Is) INFO pool at 9 of 10" "$(date -Is) ERROR pool exhausted" >/var/log/app.log`)
+	fleetInventory(t, f, "limits.timeout = '1m'\ngroups.all.mode = 'gate'", lab.Names("node", 3)...)
+	s, all, log := fleetSession(t, f, nil), lab.Args{"host": "@all"}, lab.Args{"host": "@all", "path": "/var/log/app.log"}
+	fleetReads(t, s.Call(t, "package_list", all), "3 hosts: 3 answered", "differs node3 zsh", "installed 1.0-0 (")
+	fleetReads(t, s.Call(t, "diagnose", all), "/srv is full", "on node3")
+	fleetReads(t, s.Call(t, "log_summary", log), "pool exhausted", "on all 3")
+	log["match"], log["context"] = "exhausted", 1
+	fleetReads(t, s.Call(t, "log_search", log), "pool exhausted", "pool at 9 of 10", "on all 3", "searched")
 }
 
 func TestFleetBadHostsHarmOnlyThemselves(t *testing.T) {

@@ -116,3 +116,29 @@ func TestPasswordFromAVariable(t *testing.T) {
 		t.Errorf("the audit log: %+v", export)
 	}
 }
+
+func TestImportFromAnsible(t *testing.T) {
+	t.Parallel()
+	_, err := exec.LookPath("ansible-inventory")
+	lab.Need(t, err)
+	h := lab.Bare(t, lab.BaseImage)
+	inventory := "[web]\nweb[1:2] ansible_host=" + h.Addr + "\n[db]\ndb1 ansible_host=" + h.Addr + " ansible_port=22 ansible_user=root ansible_password=hunter2\n" +
+		"[prod:children]\nweb\ndb\n[all:vars]\nansible_user=diag\nansible_ssh_private_key_file=" + h.Key + "\n"
+	for name, text := range map[string]string{"hosts.ini": inventory, "ssh_config": "IdentityAgent none\nUserKnownHostsFile " + h.KnownHosts} {
+		if err := os.WriteFile(h.Scratch+"/"+name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	pipe := shellCommand(t, `ansible-inventory -i ~/hosts.ini --list </dev/null 2>~/log | "$@"`, h.Outside("hosts", "import", "--ansible", "-").Args...)
+	pipe.Env = append(h.Environ(), "LC_ALL=C.UTF-8")
+	wantOutput(t, lab.Finish(t, pipe), 0, "web1", "web2", "db1")
+
+	ask := func(group string) lab.Output {
+		return lab.Finish(t, h.Outside("file-list", "/root", "--host", group, "--ssh-config", h.Scratch+"/ssh_config"))
+	}
+	wantOutput(t, ask("@db"), 0, ".bashrc")
+	wantOutput(t, ask("@prod"), 0, "3 hosts: 3 answered", "needs root", "web1,web2")
+	if saved, err := os.ReadFile(h.Scratch + "/config/auscult/config.toml"); err != nil || strings.Contains(string(saved), "hunter2") {
+		t.Errorf("the configuration: %s, %v", saved, err)
+	}
+}
