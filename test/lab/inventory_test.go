@@ -131,7 +131,7 @@ func TestImportFromAnsible(t *testing.T) {
 	}
 	pipe := shellCommand(t, `ansible-inventory -i ~/hosts.ini --list </dev/null 2>~/log | "$@"`, h.Outside("hosts", "import", "--ansible", "-").Args...)
 	pipe.Env = append(h.Environ(), "LC_ALL=C.UTF-8")
-	wantOutput(t, lab.Finish(t, pipe), 0, "web1", "web2", "db1")
+	wantOutput(t, lab.Finish(t, pipe), 0, "imported 3 of 3", "db1: its password is left out")
 
 	ask := func(group string) lab.Output {
 		return lab.Finish(t, h.Outside("file-list", "/root", "--host", group, "--ssh-config", h.Scratch+"/ssh_config"))
