@@ -13,7 +13,7 @@ LAB_TIMEOUT := 20m
 .PHONY: build test test-full lint vet cross unit lab score bench docs packages images compile
 
 build:
-	go build -o bin/auscult ./cmd/auscult
+	go build -o bin/ ./cmd/...
 
 # Downloads overlap compilation; tests start once the machine is quiet.
 test: packages
@@ -33,8 +33,8 @@ vet:
 	go vet -tags lab ./...
 
 cross:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/auscult
-	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/auscult
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/...
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/...
 
 unit:
 	CGO_ENABLED=1 go test -race ./...

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/auscult/auscult/internal/door/cli"
@@ -18,13 +17,6 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends us at once
-	program := cli.Program{Version: version(), Tools: tools.All(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	program := cli.Program{Version: cli.Version(), Tools: tools.All(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	return program.Run(ctx, os.Args[1:])
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }

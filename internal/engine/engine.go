@@ -110,9 +110,14 @@ func (e *Engine) Warm(ctx context.Context, caller Caller) {
 	e.calls.RLock()
 	defer e.calls.RUnlock()
 	e.audit.Warm()
-	if err := e.noteConfig(ctx, e.current(), caller); err != nil {
+	if err := e.NoteConfig(ctx, caller); err != nil {
 		e.options.Log.Warn("no call can run", "why", err)
 	}
+}
+
+// NoteConfig records the configuration in force, unless that has been done.
+func (e *Engine) NoteConfig(ctx context.Context, caller Caller) error {
+	return e.noteConfig(ctx, e.current(), caller)
 }
 
 // Close waits for calls under way, which the caller has cancelled, and ends all work on every host.

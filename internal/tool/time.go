@@ -31,7 +31,7 @@ func (t Time) At(now time.Time) time.Time {
 	if t.text == "now" {
 		return now
 	}
-	if age, ok := parseAge(t.text); ok {
+	if age, ok := ParseAge(t.text); ok {
 		return now.Add(-age)
 	}
 	for _, layout := range []string{"15:04", "15:04:05"} {
@@ -59,7 +59,8 @@ func (t Time) At(now time.Time) time.Time {
 	return time.Time{}
 }
 
-func parseAge(text string) (time.Duration, bool) {
+// ParseAge reads a length of time, such as 90m or 7d.
+func ParseAge(text string) (time.Duration, bool) {
 	const day, mostDays = 24 * time.Hour, 36500
 	text = strings.TrimPrefix(strings.TrimSuffix(text, " ago"), "-")
 	var age time.Duration

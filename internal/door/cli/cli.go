@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,11 +55,20 @@ func failed(err error) error {
 
 // Run executes one command line and returns the exit status.
 func (p Program) Run(ctx context.Context, args []string) int {
+	return p.Execute(ctx, (&app{Program: p}).root(), args)
+}
+
+// Execute is Run for any root command, which gets our errors, hints and exit statuses.
+func (p Program) Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	if exit, asked := ssh.Askpass(args, p.Stdout); asked {
 		return exit
 	}
-	a := &app{Program: p}
-	root := a.root()
+	root.Version, root.Args, root.SilenceErrors, root.SilenceUsage = p.Version, unknownCommand, true, true
+	root.SetIn(p.Stdin)
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SetFlagErrorFunc(unknownFlag)
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -69,12 +79,28 @@ func (p Program) Run(ctx context.Context, args []string) int {
 		e = exit{exitUsage, err}
 	}
 	if e.err != nil {
-		_, _ = fmt.Fprintln(a.Stderr, "error:", engine.Clean(e.err.Error()))
+		_, _ = fmt.Fprintln(p.Stderr, "error:", engine.Clean(e.err.Error()))
 		if e.status == exitUsage {
-			_, _ = fmt.Fprintf(a.Stderr, "hint: see %s --help\n", cmd.CommandPath())
+			_, _ = fmt.Fprintf(p.Stderr, "hint: see %s --help\n", cmd.CommandPath())
 		}
 	}
 	return e.status
+}
+
+// Failed marks an error of another root's commands as failed does.
+func Failed(err error) error { return failed(err) }
+
+// Group makes a command that only holds others.
+func Group(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: unknownCommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+}
+
+// Version is that of the module from which the program was built.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
 }
 
 func indented(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
@@ -86,23 +112,15 @@ const (
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "auscult",
-		Short:   "Find out what is wrong with a Linux host, here or over SSH, without a shell.",
-		Version: a.Version,
+		Use:   "auscult",
+		Short: "Find out what is wrong with a Linux host, here or over SSH, without a shell.",
 		Example: indented(
 			"auscult diagnose                  # this machine",
 			"auscult diagnose --host web1      # any alias that ssh knows; nothing is installed there",
 			"auscult mcp --host web1           # the same tools for an MCP client",
 		),
-		Args:          unknownCommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-		SilenceErrors: true, SilenceUsage: true,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.SetIn(a.Stdin)
-	root.SetOut(a.Stdout)
-	root.SetErr(a.Stderr)
-	root.SetVersionTemplate("auscult {{.Version}}\n")
-	root.SetFlagErrorFunc(unknownFlag)
 	root.SetGlobalNormalizationFunc(dashedFlag)
 	root.AddGroup(&cobra.Group{ID: toolGroup, Title: "Tools:"}, &cobra.Group{ID: otherGroup, Title: "Other commands:"})
 	root.SetHelpCommandGroupID(otherGroup)
@@ -112,6 +130,6 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(a.toolCommand(t))
 	}
 	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
-	root.AddCommand(a.approverCommand())
+	root.AddCommand(a.approverCommand(), a.policyCommand())
 	return root
 }

@@ -51,12 +51,11 @@ func (a *app) optionsFrom(load func(named string) (*config.Config, error)) (engi
 	for i, name := range o.Flags.Tools {
 		o.Flags.Tools[i] = strings.ReplaceAll(name, "-", "_")
 	}
-	var level slog.Level
-	if name := cmp.Or(g.logLevel, os.Getenv("AUSCULT_LOG_LEVEL"), "warn"); level.UnmarshalText([]byte(strings.TrimSuffix(name, "ing"))) != nil {
-		return o, fmt.Errorf("no log level %q; use debug, info, warn or error", name)
+	logging, err := LogOptions(g.logLevel, "warn")
+	if err != nil {
+		return o, err
 	}
-	o.Log = slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: cleanAttr}))
-	var err error
+	o.Log = slog.New(slog.NewTextHandler(a.Stderr, logging))
 	if g.sshConfig != "" {
 		if o.SSHConfig, err = config.LocalPath(g.sshConfig, ""); err != nil {
 			return o, err
@@ -66,6 +65,15 @@ func (a *app) optionsFrom(load func(named string) (*config.Config, error)) (engi
 		o.StateDir, err = config.StateDir()
 	}
 	return o, failed(err)
+}
+
+// LogOptions sets our own log's level, from its flag or else its variable, and has every value redacted.
+func LogOptions(flag, fallback string) (*slog.HandlerOptions, error) {
+	var level slog.Level
+	if name := cmp.Or(flag, os.Getenv("AUSCULT_LOG_LEVEL"), fallback); level.UnmarshalText([]byte(strings.TrimSuffix(name, "ing"))) != nil {
+		return nil, fmt.Errorf("no log level %q; use debug, info, warn or error", name)
+	}
+	return &slog.HandlerOptions{Level: level, ReplaceAttr: cleanAttr}, nil
 }
 
 func cleanAttr(_ []string, a slog.Attr) slog.Attr {

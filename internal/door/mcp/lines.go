@@ -135,12 +135,15 @@ func findID(line []byte) json.RawMessage {
 	return json.RawMessage("null")
 }
 
+// failure is an error whose id may be null, which the SDK cannot write.
+type failure struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Error   *jsonrpc.Error  `json:"error"`
+}
+
 func (c *lineConn) reject(id json.RawMessage, cause *jsonrpc.Error) error {
-	line, err := json.Marshal(struct {
-		Version string          `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Error   *jsonrpc.Error  `json:"error"`
-	}{"2.0", id, cause})
+	line, err := json.Marshal(failure{"2.0", id, cause})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -30,6 +31,9 @@ type Options struct {
 	// Structured adds the JSON envelope to results. Most clients then drop the more compact text.
 	Structured bool
 	Log        *slog.Logger
+
+	// door is empty for the standard streams.
+	door string
 }
 
 // Serve speaks MCP on a pair of streams until the input ends or ctx is cancelled.
@@ -71,7 +75,7 @@ func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(life, cancel)()
-		return result(e.Call(ctx, request(ctx, req)), o.Structured), nil
+		return result(e.Call(ctx, o.request(ctx, req)), o.Structured), nil
 	}
 	listed := &listing{engine: e, server: server, handle: handle}
 	listed.refresh()
@@ -80,7 +84,7 @@ func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 			names := listed.refresh()
 			if call, ok := req.(*sdk.CallToolRequest); ok && !slices.Contains(names, call.Params.Name) {
-				reply := e.Call(ctx, request(ctx, call))
+				reply := e.Call(ctx, o.request(ctx, call))
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: strings.TrimSpace(reply.Text())}
 			}
 			return next(ctx, method, req)
@@ -89,8 +93,8 @@ func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 	return server
 }
 
-func request(ctx context.Context, req *sdk.CallToolRequest) engine.Request {
-	r := engine.Request{Caller: engine.Caller{Door: door}, Tool: req.Params.Name}
+func (o Options) request(ctx context.Context, req *sdk.CallToolRequest) engine.Request {
+	r := engine.Request{Caller: engine.Caller{Door: cmp.Or(o.door, door)}, Tool: req.Params.Name}
 	if client := req.ClientInfo(); client != nil {
 		r.Caller.Client = strings.TrimSpace(client.Name + " " + client.Version)
 	}

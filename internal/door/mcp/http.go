@@ -1,0 +1,161 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/auscult/auscult/internal/engine"
+)
+
+// HTTPDoor is the door in the records of calls over HTTP.
+const HTTPDoor = "http"
+
+const (
+	// SessionTimeout ends the idle session of a client of an older revision.
+	SessionTimeout = 30 * time.Minute
+	mostSessions   = 256
+	// mostWaiting is how many of a caller's requests may be open, beyond the calls that run at once.
+	mostWaiting = 256
+
+	firstStateless = "2026-07-28"
+)
+
+// Endpoint is Streamable HTTP for one caller, whose sessions no other endpoint knows. Login, Host and
+// Origin are for its user to check.
+type Endpoint struct {
+	engine              *engine.Engine
+	server              *sdk.Server
+	stateless, stateful http.Handler
+	// overflowed hears of each request that was turned away before the engine, which would have queued it.
+	overflowed      func(why error)
+	requests, calls atomic.Int64
+}
+
+// NewEndpoint serves an engine until life ends, which cancels its calls and closes its sessions.
+func NewEndpoint(life context.Context, e *engine.Engine, o Options, overflowed func(why error)) *Endpoint {
+	o.door = HTTPDoor
+	h := &Endpoint{engine: e, server: NewServer(life, e, o), overflowed: overflowed}
+	handler := func(options sdk.StreamableHTTPOptions) http.Handler {
+		// The SDK's own check of Host would refuse a reverse proxy on this machine.
+		options.Logger, options.DisableLocalhostProtection = o.Log, true
+		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return h.server }, &options)
+	}
+	h.stateless = handler(sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
+	h.stateful = handler(sdk.StreamableHTTPOptions{SessionTimeout: SessionTimeout})
+	h.server.AddReceivingMiddleware(h.bound)
+	context.AfterFunc(life, func() { h.keepSessions(0) })
+	return h
+}
+
+// IsStanding reports whether a request only waits for notices, so that nothing is lost by ending it.
+func IsStanding(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen"
+}
+
+func (h *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer h.requests.Add(-1)
+	if err := h.room(h.requests.Add(1)); err != nil {
+		w.Header().Set("Retry-After", "1")
+		Fail(w, http.StatusTooManyRequests, err.Error())
+		return
+	}
+	if r.Method == http.MethodPost {
+		if code, why := h.readBody(w, r); why != nil {
+			// The rest of the body is not worth reading.
+			w.Header().Set("Connection", "close")
+			reply := h.engine.Call(r.Context(), engine.Request{Caller: engine.Caller{Door: HTTPDoor}, Malformed: why})
+			Fail(w, code, reply.Results[0].Error)
+			return
+		}
+	}
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold progress back
+	if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
+		h.stateless.ServeHTTP(w, r)
+	} else {
+		h.stateful.ServeHTTP(w, r)
+	}
+}
+
+func (h *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (int, error) {
+	limit := int64(h.engine.Policy().Limits.RequestKiB) << 10
+	tooLarge := func() (int, error) {
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("the request is larger than %d KiB", limit>>10)
+	}
+	if r.ContentLength > limit {
+		return tooLarge()
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return tooLarge()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return http.StatusRequestTimeout, errors.New("the request took too long to arrive")
+	case err != nil:
+		return http.StatusBadRequest, errors.New("the request was cut short")
+	case !json.Valid(body):
+		return http.StatusBadRequest, errors.New("the request is not valid JSON")
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return 0, nil
+}
+
+func (h *Endpoint) room(open int64) error {
+	most := h.engine.Policy().Limits.CallsAtOnce + mostWaiting
+	if open <= int64(most) {
+		return nil
+	}
+	err := fmt.Errorf("this caller has more than %d requests open; wait for some to end", most)
+	h.overflowed(err)
+	return err
+}
+
+// bound counts calls apart from requests: one request can hold a batch, and a session's call outlives its request.
+func (h *Endpoint) bound(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		switch method {
+		case "initialize":
+			go h.keepSessions(mostSessions)
+		case "tools/call":
+			defer h.calls.Add(-1)
+			if err := h.room(h.calls.Add(1)); err != nil {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+			}
+		}
+		return next(ctx, method, req)
+	}
+}
+
+// keepSessions closes the oldest beyond a number. Clients seldom close their own, and one that finds its session gone opens another.
+func (h *Endpoint) keepSessions(most int) {
+	sessions := slices.DeleteFunc(slices.Collect(h.server.Sessions()), func(s *sdk.ServerSession) bool { return s.ID() == "" })
+	for _, s := range sessions[:max(len(sessions)-most, 0)] {
+		_ = s.Close() // its client learns of it from the next request
+	}
+}
+
+// Fail refuses a request with a JSON-RPC error, which clients show to their users.
+func Fail(w http.ResponseWriter, status int, why string) {
+	code := int64(jsonrpc.CodeInvalidRequest)
+	switch {
+	case status == http.StatusBadRequest:
+		code = jsonrpc.CodeParseError
+	case status >= http.StatusInternalServerError:
+		code = jsonrpc.CodeInternalError
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(failure{"2.0", json.RawMessage("null"), &jsonrpc.Error{Code: code, Message: why}}) // the client may have gone
+}
