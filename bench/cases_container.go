@@ -25,7 +25,7 @@ func containerCases() []benchCase {
 			Load: containers, Local: beats, SSH: overSSH,
 		},
 		{
-			Name: "metric_history", Tool: "metric_history", Want: "iowait", Load: week, SSH: goal{Trips: 3},
+			Name: "metric_history", Tool: "metric_history", Want: "iowait", Load: week, SSH: overSSH,
 			Classic: "find /var/log/sysstat -name 'sa[0-9]*' -exec sar -u -q -r -S -b -n DEV -f {} ';'",
 		},
 	}

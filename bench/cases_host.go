@@ -26,8 +26,9 @@ var crowd = load{
 func hostCases() []benchCase {
 	local, ssh := goal{Classic: 1, Peer: 0.5}, goal{Classic: 1, Trips: 3}
 	cases := []benchCase{
-		{Name: "system_info, hardware", Tool: "system_info", Args: lab.Args{"section": "hardware"}, Classic: "lscpu", Want: "CPU"},
+		{Name: "system_info, hardware", Tool: "system_info", Args: lab.Args{"section": "hardware"}, Classic: "lscpu; systemd-detect-virt --vm || :", PeerClassic: "lscpu", Want: "CPU"},
 		{Name: "disk_usage, devices", Tool: "disk_usage", Args: lab.Args{"section": "devices"}, Classic: "lsblk", Want: "disk"},
+		{Name: "socket_list", Tool: "socket_list", Classic: "ss -t -u -l -n -p", Want: "nginx"},
 		{
 			Name: "process_info", Tool: "process_info", Args: lab.Args{"pid": 1}, Load: sleepers, Want: "systemd",
 			Classic: "ps -e -f --forest; ls -l /proc/1/fd; cat /proc/1/limits; ss -ap", PeerClassic: "ps -e -f",
@@ -37,14 +38,18 @@ func hostCases() []benchCase {
 			Name: "socket_list, many connections", Tool: "socket_list", Args: lab.Args{"state": "established"}, Load: connections,
 			Classic: "ss -t -n -p", Want: "python3",
 		},
+		{
+			Name: "socket_list, one port", Tool: "socket_list", Args: lab.Args{"port": 20003}, Load: connections,
+			Classic: "ss -t -u -a -n -p '( sport = :20003 or dport = :20003 )'", PeerClassic: "ss -t -u -a -n -p", Want: "python3",
+		},
 		{Name: "file_list", Tool: "file_list", Args: lab.Args{"path": "/srv/crowd"}, Load: crowd, Classic: "ls -l /srv/crowd", Want: "file000007"},
 		{
 			Name: "file_list by size", Tool: "file_list", Args: lab.Args{"path": "/srv/crowd", "sort": "size"}, Load: crowd,
-			Classic: "ls -l -S /srv/crowd", Want: "file000007",
+			Classic: "ls -l -S /srv/crowd", PeerClassic: "ls -l -t /srv/crowd", Want: "file000007",
 		},
 		{
 			Name: "disk_usage of a path", Tool: "disk_usage", Args: lab.Args{"path": "/srv"}, Load: crowd,
-			Classic: "du -x -h /srv", Want: "/srv/crowd",
+			Classic: "du -x -h /srv", PeerClassic: "du -h /srv", Want: "/srv/crowd",
 		},
 	}
 	for i := range cases {

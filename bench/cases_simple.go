@@ -8,6 +8,7 @@ func simpleCases() []benchCase {
 	return []benchCase{
 		// The floor of every call: the protocol and two durable records, with no host touched.
 		{Name: "host_list", Tool: "host_list", Classic: "uname"},
+		{Name: "server_status", Tool: "server_status", Classic: "uname"},
 		{Name: "system_info", Tool: "system_info", Classic: "uptime", Want: "load", Local: local, SSH: ssh},
 		{Name: "disk_usage", Tool: "disk_usage", Classic: "df -hT", Want: "overlay", Local: local, SSH: ssh},
 		{

@@ -38,7 +38,7 @@ func measureGate(ctx context.Context, h *lab.Host, o options, c benchCase) (f ga
 	defer stop()
 	err = race(o, c.Want, call(ctx, "gate", &f.Gate, gated, c.Tool, c.Args), call(ctx, "local", &f.Local, local, c.Tool, c.Args), trip)
 	if err == nil && c.SSH.Trips > 0 {
-		f.Trips, err = countTrips(ctx, h, lab.GateRoot, c)
+		f.Trips, err = countTrips(ctx, h, lab.GateRoot, c, f.Gate)
 	}
 	return f, err
 }

@@ -27,7 +27,7 @@ func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figu
 	}
 	// Counting is slow, and for a scan of a large file it depends on the link.
 	if c.SSH.Trips > 0 {
-		f.Trips, err = countTrips(ctx, h, lab.SSHRoot, c)
+		f.Trips, err = countTrips(ctx, h, lab.SSHRoot, c, f.MCP)
 	}
 	return &f, err
 }
@@ -73,8 +73,10 @@ func raceWarm(ctx context.Context, h *lab.Host, o options, c benchCase, f *figur
 }
 
 // countTrips takes the least of several warm calls, since a keep-alive can add one to any.
-func countTrips(ctx context.Context, h *lab.Host, way lab.Way, c benchCase) (int, error) {
-	relay, err := lab.NewRelay(h, 40*time.Millisecond)
+// The link must be slower than the work, or the acknowledgements of a long reply would count as requests.
+func countTrips(ctx context.Context, h *lab.Host, way lab.Way, c benchCase, work time.Duration) (int, error) {
+	roundTrip := min(max(40*time.Millisecond, 2*work), 400*time.Millisecond)
+	relay, err := lab.NewRelay(h, roundTrip)
 	if err != nil {
 		return 0, err
 	}
@@ -88,7 +90,7 @@ func countTrips(ctx context.Context, h *lab.Host, way lab.Way, c benchCase) (int
 	if _, err := r.once(c.Want); err != nil {
 		return 0, err
 	}
-	time.Sleep(time.Second)
+	time.Sleep(time.Second/2 + 12*roundTrip) // for the spare stream's login
 	least := math.MaxInt
 	for i := 0; i < 3 && err == nil; i++ {
 		least = min(least, relay.Trips(func() { _, err = r.once(c.Want) }))

@@ -16,14 +16,14 @@ func BlockDevices(ctx context.Context, h host.Host) ([]linux.BlockDevice, error)
 	const class = "/sys/class/block/"
 	var (
 		files Files
-		links []host.Match
+		links []host.Link
 	)
 	err := Together(func() (err error) {
 		files, err = Read(ctx, h, class+"*/dev", class+"*/size", class+"*/ro",
-			class+"*/device/model", class+"*/dm/name", class+"*/dm/uuid", class+"*/md/level")
+			class+"*/device/model", class+"dm-*/dm/name", class+"dm-*/dm/uuid", class+"md*/md/level")
 		return err
 	}, func() (err error) {
-		links, err = h.Glob(ctx, class+"*/slaves/*", "/sys/block/*/*/partition")
+		links, err = h.Links(ctx, class+"*", class+"*/slaves/*")
 		return err
 	})
 	if err != nil {
@@ -31,12 +31,14 @@ func BlockDevices(ctx context.Context, h host.Host) ([]linux.BlockDevice, error)
 	}
 	parents, partition := map[string][]string{}, map[string]bool{}
 	for _, link := range links {
-		switch part := strings.Split(link.Path, "/"); {
+		name, slave, _ := strings.Cut(strings.TrimPrefix(link.Path, class), "/slaves/")
+		// A partition's directory lies in its disk's.
+		switch disk := path.Base(path.Dir(link.Target)); {
 		case link.Err != nil:
-		case len(part) == 7:
-			parents[part[4]] = append(parents[part[4]], part[6])
-		case len(part) == 6:
-			parents[part[4]], partition[part[4]] = []string{part[3]}, true
+		case slave != "":
+			parents[name] = append(parents[name], slave)
+		case files.Has(class + disk + "/size"):
+			parents[name], partition[name] = []string{disk}, true
 		}
 	}
 	var devices []linux.BlockDevice

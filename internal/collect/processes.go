@@ -109,26 +109,21 @@ func parseProcesses(ctx context.Context, h host.Host, files Files) (processes []
 	return processes, sawInit, nil
 }
 
-// markLogins marks the SSH server's processes above our shells. The server gives each connection a session,
-// so the listener is not among them; nor is a connection that also carries someone's other work.
+// markLogins marks the SSH server's process above each of our shells, unless it also carries someone's other
+// work, and OpenSSH's privileged half above that, which leads the connection's session.
 func markLogins(processes []*linux.Process, parents []int) {
+	mark := func(pid int, names ...string) *linux.Process {
+		i, found := slices.BinarySearchFunc(processes, pid, func(p *linux.Process, pid int) int { return p.PID - pid })
+		if !found || !slices.Contains(names, processes[i].Name) ||
+			slices.ContainsFunc(processes, func(p *linux.Process) bool { return p.Parent == pid && !p.OurLogin }) {
+			return nil
+		}
+		processes[i].OurLogin = true
+		return processes[i]
+	}
 	for _, pid := range parents {
-		at, found := slices.BinarySearchFunc(processes, pid, func(p *linux.Process, pid int) int { return p.PID - pid })
-		if !found {
-			continue
-		}
-		session := processes[at].Session
-		var members []*linux.Process
-		for _, p := range processes {
-			if p.Session == session || p.Parent == pid {
-				members = append(members, p)
-			}
-		}
-		ours := !slices.ContainsFunc(members, func(p *linux.Process) bool {
-			return p.Session != session || !slices.Contains([]string{"sshd", "sshd-session", "dropbear"}, p.Name)
-		})
-		for _, p := range members {
-			p.OurLogin = ours
+		if p := mark(pid, "sshd", "sshd-session", "dropbear"); p != nil && p.Parent == p.Session {
+			mark(p.Parent, "sshd", "sshd-session")
 		}
 	}
 }

@@ -75,16 +75,17 @@ func DNFUpgrades(security bool) Command {
 
 // DNFOffers lists the packages whose name holds a word.
 func DNFOffers(word string) Command {
-	return dnfQuery("--available", "--latest-limit=1", "--", "*"+word+"*")
+	return dnfQuery("--available", "--latest-limit=1", "*"+word+"*") // dnf5 refuses "--"; the star keeps it from being an option
 }
 
 // dnfQuery needs root. No flag stops dnf from writing logs and locks, which for any account but root go to
 // /var/tmp; so it runs as nobody, with no network and a /var/tmp of its own that vanishes with it.
+// dnf5 copies root's lists to the account's home instead, so that is there too.
 func dnfQuery(args ...string) Command {
 	args = append([]string{
 		"--cacheonly", "--quiet", "--noplugins", "--setopt=*.skip_if_unavailable=0", "repoquery", "--queryformat=" + linux.DNFOfferFormat,
 	}, args...)
-	private := []string{"--mount", "--propagation=private", "--net", "sh", "-c", `mount -n -t tmpfs tmpfs /var/tmp && exec setpriv "$@"`, "sh"}
+	private := []string{"--mount", "--propagation=private", "--net", "sh", "-c", `mount -n -t tmpfs tmpfs /var/tmp && HOME=/var/tmp exec setpriv "$@"`, "sh"}
 	return command(Facts, "unshare", append(private, asNobody("dnf", args)...)...)
 }
 

@@ -143,3 +143,11 @@ func FuzzLogins(f *testing.F) {
 		}
 	})
 }
+
+func TestUtmpOfABigEndianHost(t *testing.T) {
+	record := make([]byte, utmpWide)
+	record[1], record[7] = UtmpUser, 42
+	copy(record[44:], "ann")
+	binary.BigEndian.PutUint64(record[344:], 2200000007)
+	sameLines(t, PairLogins(ParseUtmp(BigEndian, slices.Repeat(record, 2))), loginWords, "ann 42 7 0", "ann 42 7 0")
+}

@@ -49,11 +49,11 @@ func TestDiskDevicesAndIO(t *testing.T) {
 	const devices = `
 -- /sys/class/block/sda/size --
 4194304
--- /sys/class/block/sda1/size --
+-- /sys/class/block/sda1 -> ../../devices/block/sda/sda1 --
+-- /sys/devices/block/sda/sda1/size --
 2097152
--- /sys/class/block/sda1/dev --
+-- /sys/devices/block/sda/sda1/dev --
 8:1
--- /sys/block/sda/sda1/partition --
 -- /sys/class/block/loop0/size --
 0
 -- /sys/class/block/md0/size --

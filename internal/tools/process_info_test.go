@@ -10,6 +10,9 @@ import (
 
 const busyNginx = `
 -- /proc/200/exe -> /usr/sbin/nginx --
+-- /var/lib/dpkg/status --
+-- $ grep --regexp=/usr/sbin/nginx --
+/var/lib/dpkg/info/nginx-core.list␀/usr/sbin/nginx
 -- /proc/200/wchan --
 locks_lock_inode_wait
 -- /proc/200/maps --
@@ -28,7 +31,7 @@ locks_lock_inode_wait
 func TestProcessInfo(t *testing.T) {
 	rig := enginetest.New(t, All(), hosttest.New(webArchive, busyNginx), "paths.deny = ['/srv/payroll']")
 	reads(t, rig.Ask("process_info", "pid", "200"), status.OK, "nginx (pid 200) is sleeping in locks_lock_inode_wait",
-		"/usr/sbin/nginx", "www-data", "2023-11-14 22:13:25 UTC by unit nginx.service", "systemd (1, root)", "50s used so far",
+		"/usr/sbin/nginx, from the package nginx-core", "www-data", "2023-11-14 22:13:25 UTC by unit nginx.service", "systemd (1, root)", "50s used so far",
 		"3 of 4 (75%)", "(2 socket, 1 file)", "still mapped: /usr/lib/libssl.so.3, [hidden]", "!payroll",
 		"100 MiB of 200 MiB", "in all of /system.slice: 90 of 100", "waits flock write 300", "/data/export.tmp (deleted)")
 	reads(t, rig.Ask("process_info", "pid", "300"), status.OK, "report --password", "!hunter2secret", "user unit report.service of user@1000.service")
@@ -43,4 +46,9 @@ func TestProcessInfoNamesWhatStartedIt(t *testing.T) {
 			"-- /proc/8/stat --\n8 (job) S 7 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 6 1 2\n-- /proc/8/cgroup --\n0::/user.slice/session-4.scope"
 		reads(t, webHost(t, family).Ask("process_info", "pid", "8"), status.OK, want, "parents "+parent+" (7) children")
 	}
+}
+
+func TestAFailedCallKeepsItsGaps(t *testing.T) {
+	const hidden = "-- /proc/1/stat | denied --\n-- /proc/self/mountinfo --\n21 20 0:5 / /proc rw - proc proc rw,gid=27,hidepid=2"
+	reads(t, webHost(t, hidden).Ask("process_info", "pid", "999"), status.NotFound, "no process 999", "not seen other users' processes", "gid=27")
 }

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/auscult/auscult/internal/engine/enginetest"
@@ -73,4 +75,33 @@ func TestRestrictedProfileShowsNoCommandLine(t *testing.T) {
 	reads(t, rig.Ask("process_list", "sort", "memory", "match", "--all"), status.Partial, "!alice")
 	reads(t, rig.Ask("service_status", "unit", "nginx"), status.Partial, "running", "100 MiB of 200 MiB", "not seen", "!ExecStart", "!REGION")
 	reads(t, rig.Ask("service_list"), status.OK, "/usr/bin/report", "!acme")
+}
+
+func TestProcessListLeavesOutOurOwnLogin(t *testing.T) {
+	process := func(pid int, name string, parent, session int) string {
+		return fmt.Sprintf("-- /proc/%d/stat --\n%[1]d (%s) S %d %d %[4]d 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 6 1 2\n", pid, name, parent, session)
+	}
+	shell := process(13, "sh", 12, 13)
+	sshd := process(10, "sshd", 1, 10) + process(11, "sshd-session", 10, 11) + process(12, "sshd-session", 11, 11) + shell
+	for name, c := range map[string]struct {
+		archive string
+		want    []int
+	}{
+		"OpenSSH":                            {sshd, []int{10}},
+		"a connection shared with a person":  {sshd + process(14, "bash", 12, 14), []int{10, 11, 12, 14}},
+		"Dropbear in its listener's session": {process(10, "dropbear", 1, 10) + process(12, "dropbear", 10, 10) + shell, []int{10}},
+		"a daemon that lets in all":          {process(12, "tailscaled", 1, 12) + shell, []int{12}},
+	} {
+		fake := hosttest.New(webArchive, c.archive)
+		fake.Account.Sessions = []int{13}
+		var got []int
+		for _, row := range enginetest.Data[processTable](t, enginetest.New(t, All(), fake).Ask("process_list", "sort", "memory")).Rows {
+			if row.PID >= 10 && row.PID < 20 {
+				got = append(got, row.PID)
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, c.want) {
+			t.Errorf("%s: shows %v, want %v", name, got, c.want)
+		}
+	}
 }

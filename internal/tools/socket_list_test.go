@@ -1,9 +1,13 @@
 package tools
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host/hosttest"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -29,4 +33,40 @@ func TestSocketListLooksIntoContainers(t *testing.T) {
 -- /proc/300/net/tcp6 --
    0: 00000000000000000000000001000000:18EB 00000000000000000000000000000000:0000 0A 00000000:00000000 00:00000000 00000000 999 0 700 1`
 	reads(t, webHost(t, container).Ask("socket_list"), status.OK, "0.0.0.0:80", "[::1]:6379 - container 300", "abababababab")
+}
+
+// tcpLines are sockets on 127.0.0.1, each with its port as its inode.
+func tcpLines(state string, from, to int) string {
+	var lines strings.Builder
+	for port := from; port <= to; port++ {
+		fmt.Fprintf(&lines, "%-149s\n", fmt.Sprintf("0: 0100007F:%04X 00000000:0000 %s 00000000:00000000 00:00000000 00000000 0 0 %[1]d 1", port, state))
+	}
+	return lines.String()
+}
+
+func TestSocketListFindsEveryListenerInALongTable(t *testing.T) {
+	for _, listeners := range []int{1, 217, 218, 219, 500} { // the start of the table ends in line 219
+		table := "-- /proc/net/tcp --\n" + tcpLines("0A", 1001, 1000+listeners) + tcpLines("01", 2001, 2500)
+		if got := enginetest.Data[socketTable](t, webHost(t, table).Ask("socket_list")).States; len(got) != 1 || got[0].Count != listeners {
+			t.Errorf("%d listeners: got %v", listeners, got)
+		}
+	}
+	// UDP's are in no order.
+	table := "-- /proc/net/udp --\n" + tcpLines("01", 2001, 2500) + tcpLines("07", 53, 53)
+	reads(t, webHost(t, table).Ask("socket_list"), status.OK, "udp listen 127.0.0.1:53")
+}
+
+func TestSocketListFindsAnOwnerAmongManyDescriptors(t *testing.T) {
+	late := "-- /proc/net/tcp --\n" + tcpLines("0A", 1001, 1002) + "-- /proc/300/fd/4000 -> socket:[1001] --\n-- /proc/200/fd/7 -> socket:[1002] --"
+	reads(t, webHost(t, late).Ask("socket_list"), status.OK, "127.0.0.1:1001 300", "127.0.0.1:1002 200 nginx")
+}
+
+func TestSocketListOfABigEndianHost(t *testing.T) {
+	fake := hosttest.New(webArchive, `
+-- /proc/net/tcp --
+   0: C0000201:0050 00000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 1 1
+-- /proc/net/tcp6 --
+   0: 20010DB8000000000000000000000001:0051 00000000000000000000000000000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 2 1`)
+	fake.Account.Order = linux.BigEndian
+	reads(t, enginetest.New(t, All(), fake).Ask("socket_list"), status.OK, "192.0.2.1:80", "[2001:db8::1]:81")
 }

@@ -111,6 +111,12 @@ func TestFactsReachIntoContainers(t *testing.T) {
 			t.Errorf("the container's process: %s", r)
 		}
 	})
+	// With no other network namespace in view, only its process's cgroup shows that a socket is a container's.
+	h.Run(t, "docker rm -f shop; docker run -d --name shop --network host tiny /busybox httpd -f -p 81")
+	h.Await(t, "ss -Hlnt | grep :81")
+	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+		factsSame(t, factsRows(t, h.Call(t, way, "socket_list"), func(s factsSocket) string { return s.Container }), "shop")
+	})
 	if inside := h.Run(t, "docker exec -e HOME=/tmp shop /auscult process-list --sort memory"); !strings.Contains(inside, "runs in a container (docker)") {
 		t.Errorf("local does not say that it is a container:\n%s", inside)
 	}

@@ -31,7 +31,12 @@ func each[T any](ctx context.Context, paths []string, look func(path string) (T,
 		}
 	}
 	results := make([]T, len(jobs))
-	parallel(ctx, len(jobs), func(i int) {
+	batch := usualBatch
+	// Each of these walks the kernel's whole table of connections, for milliseconds.
+	if len(paths) > 0 && strings.HasSuffix(paths[0], "/net/tcp") {
+		batch = 1
+	}
+	inBatches(ctx, len(jobs), batch, func(i int) {
 		j := &jobs[i]
 		if j.Err == nil {
 			results[i], j.Err = look(j.Path)
@@ -49,9 +54,10 @@ func each[T any](ctx context.Context, paths []string, look func(path string) (T,
 	return kept, ctx.Err()
 }
 
-// parallel spreads a large job over a few cores, leaving the rest to the host's own work.
-func parallel(ctx context.Context, n int, do func(i int)) { inBatches(ctx, n, 64, do) }
+// usualBatch is as many small files as are worth handing to another core.
+const usualBatch = 64
 
+// inBatches spreads a large job over a few cores, leaving the rest to the host's own work.
 func inBatches(ctx context.Context, n, batch int, do func(i int)) {
 	const mostWorkers = 4
 	var next atomic.Int64
@@ -87,7 +93,7 @@ func expand(ctx context.Context, glob string) []host.Match {
 		dirs = expand(ctx, parent)
 	}
 	found := make([][]host.Match, len(dirs))
-	parallel(ctx, len(dirs), func(i int) {
+	inBatches(ctx, len(dirs), usualBatch, func(i int) {
 		dir := dirs[i]
 		var names []string
 		if dir.Err == nil {
