@@ -25,10 +25,11 @@ type Server struct {
 	// Database is a PostgreSQL URL. Without one, state is kept in SQLite.
 	Database string `toml:"database"`
 	// Callers and Connections bound all callers together.
-	Callers     int      `toml:"callers"`
-	Connections int      `toml:"connections"`
-	Drain       Duration `toml:"drain"`
-	OAuth       OAuth    `toml:"oauth"`
+	Callers     int       `toml:"callers"`
+	Connections int       `toml:"connections"`
+	Drain       Duration  `toml:"drain"`
+	SSH         Authority `toml:"ssh"`
+	OAuth       OAuth     `toml:"oauth"`
 }
 
 // OAuth names the provider whose access tokens are accepted.
@@ -80,6 +81,7 @@ func (c *Config) checkServer(at func(string, error)) {
 	if d := s.Drain.Value(); s.Drain != "" && (d < time.Second || d > 10*time.Minute) {
 		at("server.drain", errors.New(`must be from "1s" to "10m"`))
 	}
+	c.checkAuthority(at)
 	s.OAuth.check(c.lines["server.oauth"] > 0, at)
 }
 

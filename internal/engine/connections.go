@@ -7,8 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/link"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -18,15 +20,19 @@ type machineKey struct {
 	name  string
 	route policy.Route
 	ssh   string
+	ca    config.Authority
 }
 
 func (e *Engine) keyOf(s *state, t *policy.Target) machineKey {
-	return machineKey{e, t.Name, t.Route, s.config.SSH.Config + "\x00" + strings.Join(s.config.SSH.Env, "\x00")}
+	return machineKey{e, t.Name, t.Route, s.config.SSH.Config + "\x00" + strings.Join(s.config.SSH.Env, "\x00"), s.config.Server.SSH}
 }
 
 // Connections holds the open connections of one engine or of several, and closes the least recently used
 // beyond their limits. The zero value bounds only each engine's own.
 type Connections struct {
+	// Sign, on a server, makes the certificates that the configuration asks for.
+	Sign func(context.Context, config.Authority, ssh.Claim) (ssh.Credential, error)
+
 	crowd link.Crowd
 
 	mu   sync.Mutex

@@ -37,7 +37,7 @@ type machine struct {
 
 func (e *Engine) connect(j *job, t *policy.Target) (*machine, error) {
 	o, m := e.options, &machine{quiet: make(chan struct{}, 1)}
-	d := link.Dialer{Client: e.client(j.state, t.Name, t.Login), Quiet: func() {
+	d := link.Dialer{Client: e.certified(j.state, t, e.client(j.state, t.Name, t.Login)), Quiet: func() {
 		select {
 		case m.quiet <- struct{}{}:
 		default:

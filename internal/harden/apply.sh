@@ -34,8 +34,10 @@ chmod a+x /etc/auscult
 [ -e $policy ] || default_policy >$policy
 
 # The forced command. Only with --root does one sudo rule allow exactly that.
-gate="$binary gate --caller @CALLER@"
-rule=/etc/sudoers.d/auscult-gate-@CALLER@
+caller=@CALLER@
+rule=/etc/sudoers.d/auscult-gate-$caller
+[ $caller != +ca ] || caller='*'
+gate="$binary gate --caller $caller"
 as_root=@ROOT@
 if [ $as_root = yes ]; then
 	command -v visudo >/dev/null || die "sudo is not installed, so the gate cannot run as root"
@@ -49,12 +51,29 @@ else
 	forced=$gate
 fi
 
+# An authority's certificates name their own callers. Whatever else it signs, it too gets only the gate.
+options=restrict
+if [ "$caller" = '*' ]; then
+	cat >@CERTIFIED@.new <<SCRIPT
+#!/bin/sh
+case \$SSH_ORIGINAL_COMMAND in
+'auscult-gate '*[!A-Za-z0-9%@._+:-]*) ;;
+'auscult-gate '?*) exec ${forced% *} "\${SSH_ORIGINAL_COMMAND#* }" ;;
+esac
+echo 'this login serves only a team server' >&2
+exit 1
+SCRIPT
+	chmod 755 @CERTIFIED@.new
+	mv @CERTIFIED@.new @CERTIFIED@
+	options=restrict,cert-authority gate=@CERTIFIED@ forced=@CERTIFIED@
+fi
+
 # The key, which can run the gate and nothing else. Other callers' keys stay.
 keys=$home/.ssh/authorized_keys
 key='@KEY@'
 {
 	[ ! -f $keys ] || grep -vF -e "$gate\"" -e "$key" $keys || :
-	echo "restrict,command=\"$forced\" $key"
+	echo "$key" | sed "s|^|$options,command=\"$forced\" |"
 } >$keys.new
 mv $keys.new $keys
 

@@ -38,6 +38,8 @@ type Plan struct {
 	// Caller names the key in the host's records.
 	Caller    string
 	PublicKey string
+	// Authorities, in place of those two, are trusted to sign certificates that name their callers.
+	Authorities []string
 	// Binary is the file to install; empty means this program.
 	Binary string
 	Root   bool
@@ -54,7 +56,7 @@ func CheckCaller(name string) error {
 }
 
 func fill(script string, pairs ...string) string {
-	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@POLICY@", config.GatePolicy, "@APPROVERS@", config.HostApprovers)
+	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@CERTIFIED@", ssh.CertifiedGate, "@POLICY@", config.GatePolicy, "@APPROVERS@", config.HostApprovers)
 	return strings.NewReplacer(pairs...).Replace(commonScript + script)
 }
 
@@ -63,7 +65,9 @@ func RemoveScript() string { return fill(removeScript) }
 
 // Script is the whole set-up, apart from copying the binary.
 func (p Plan) Script() (string, error) {
-	if err := CheckCaller(p.Caller); err != nil {
+	if len(p.Authorities) > 0 {
+		p.Caller, p.PublicKey = "+ca", strings.Join(p.Authorities, "\n")
+	} else if err := CheckCaller(p.Caller); err != nil {
 		return "", err
 	}
 	sum, err := p.sum()

@@ -30,13 +30,39 @@ func PublicKey(ctx context.Context, file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; make it with ssh-keygen -y", err)
 	}
-	// It goes into a script and a key line, so it is exactly a type and base64.
-	if fields := strings.Fields(string(text)); len(fields) >= 2 && strings.Trim(fields[0], "abcdefghijklmnopqrstuvwxyz0123456789-@.") == "" {
+	return bareKey(file+".pub", string(text))
+}
+
+// Authorities returns the public keys in a file, one a line, without their comments.
+func Authorities(file string) (keys []string, _ error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		key, err := bareKey(file, line)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s holds no key; give the authority's .pub file", file)
+	}
+	return keys, nil
+}
+
+// bareKey goes into a script and a key line, so it is exactly a type and base64.
+func bareKey(file, line string) (string, error) {
+	if fields := strings.Fields(line); len(fields) >= 2 && strings.Trim(fields[0], "abcdefghijklmnopqrstuvwxyz0123456789-@.") == "" {
 		if _, err := base64.StdEncoding.DecodeString(fields[1]); err == nil {
 			return fields[0] + " " + fields[1], nil
 		}
 	}
-	return "", fmt.Errorf("%s.pub is not an OpenSSH public key", file)
+	return "", fmt.Errorf("%s is not an OpenSSH public key", file)
 }
 
 func exists(file string) bool {

@@ -15,7 +15,7 @@ if grep -q "^$account:" /etc/passwd; then
 	if command -v userdel >/dev/null; then userdel --force $account 2>/dev/null; else deluser $account; fi
 fi
 
-rm -f $binary $binary.new
+rm -f $binary $binary.new @CERTIFIED@
 if default_policy | cmp -s - $policy; then
 	rm $policy
 elif [ -e $policy ]; then

@@ -58,6 +58,8 @@ func (c Client) Explain(stderr string) error {
 		return status.Errorf(status.Denied, "the host key of %s %w; a person can check and accept its fingerprint with: %s", c.Name, ErrUnknownKey, c.Check())
 	case said("Permission denied (") && c.PasswordEnv != "":
 		return status.Errorf(status.Denied, "login failed (%s); check the variable %s", last, c.PasswordEnv)
+	case said("Permission denied (") && c.Authority != nil:
+		return status.Errorf(status.Denied, "the certificate was refused (%s); check that %s trusts the server's authority for this account, and that its clock is right", last, c.Name)
 	case said("Permission denied (", "Too many authentication failures"):
 		return status.Errorf(status.Denied, "login failed (%s); if the key has a passphrase, load it with ssh-add", last)
 	case said("banner exchange") && said("timed out"):

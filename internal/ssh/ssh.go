@@ -40,6 +40,9 @@ type Client struct {
 	Private bool
 	// Prompt lets ssh ask the person at our terminal.
 	Prompt bool
+	// Authority, if set, signs Claim for each login; see Certify.
+	Authority Authority
+	Claim     Claim
 }
 
 // Command prepares a login that runs remote. The flags come first, so they override ours.
@@ -51,6 +54,9 @@ func (c Client) Command(ctx context.Context, remote string, flags ...string) (*e
 	}
 	if c.Private || c.User != "" || c.Key != "" || c.PasswordEnv != "" {
 		options = append(options, "ControlPath=none")
+	}
+	if c.Authority != nil { // a certificate that is refused must not give way to a standing key
+		options = append(options, "PreferredAuthentications=publickey", "PubkeyAcceptedKeyTypes=ssh-ed25519-cert-v01@openssh.com", "IdentityAgent=none")
 	}
 	var secrets []string
 	switch {

@@ -148,7 +148,7 @@ func TestHarden(t *testing.T) {
 		return h.Run(t, `find /etc /usr/local -type f ! -name '*-' ! -name .pwd.lock -exec sha256sum {} + | sort -k2`)
 	}
 	before := state()
-	wantOutput(t, auscult("harden", alias), 0, "restrict,command=", "ssh-ed25519 ", "useradd", "Match User", "profile = ", "nothing on")
+	wantOutput(t, auscult("harden", alias), 0, "options=restrict", "command=", "ssh-ed25519 ", "useradd", "Match User", "profile = ", "nothing on")
 	if diff := cmp.Diff(before, state()); diff != "" {
 		t.Errorf("printing changed the host:\n%s", diff)
 	}

@@ -21,8 +21,8 @@ import (
 
 type hardenFlags struct {
 	harden.Plan
-	key, approvers string
-	apply, remove  bool
+	key, ca, approvers string
+	apply, remove      bool
 }
 
 func (a *app) hardenCommand() *cobra.Command {
@@ -49,6 +49,9 @@ func (a *app) hardenCommand() *cobra.Command {
 	f.StringVar(&flags.Caller, "caller", "", "The key's `NAME` in the host's records. Default: your user name.")
 	f.StringVar(&flags.key, "key", "", "The gate's private key `FILE`, made if absent. Default: gate_key beside the configuration.")
 	f.StringVar(&flags.approvers, "approvers", "", "Replace the host's list of approvers with this `FILE`.")
+	f.StringVar(&flags.ca, "ca", "", "Instead of a key, let in a team server whose SSH authority has the public keys in `FILE`.")
+	cmd.MarkFlagsMutuallyExclusive("ca", "key")
+	cmd.MarkFlagsMutuallyExclusive("ca", "caller")
 	cmd.MarkFlagsMutuallyExclusive("apply", "remove")
 	return cmd
 }
@@ -65,10 +68,15 @@ func (s *desk) harden(ctx context.Context, t *policy.Target, flags hardenFlags) 
 		flags.Caller = strings.NewReplacer(".", "-", `\`, "-", "@", "-", " ", "-").Replace(u.Username)
 	}
 	key, err := config.LocalPath(cmp.Or(flags.key, s.options.Config.Host(t.Name).GateKey, filepath.Join(filepath.Dir(s.file), "gate_key")), "")
-	if err = cmp.Or(err, harden.CheckCaller(flags.Caller), admin.Fits(flags.Plan)); err != nil {
+	if err = cmp.Or(err, admin.Fits(flags.Plan)); err != nil {
 		return err
 	}
-	if flags.PublicKey, err = harden.PublicKey(ctx, key); err != nil {
+	if flags.ca != "" {
+		flags.Authorities, err = harden.Authorities(flags.ca)
+	} else if err = harden.CheckCaller(flags.Caller); err == nil {
+		flags.PublicKey, err = harden.PublicKey(ctx, key)
+	}
+	if err != nil {
 		return err
 	}
 	if flags.approvers != "" {
@@ -86,9 +94,22 @@ func (s *desk) harden(ctx context.Context, t *policy.Target, flags hardenFlags) 
 		script, err := flags.Script()
 		if err == nil {
 			_, err = io.WriteString(s.Stdout, script)
-			_, _ = fmt.Fprintf(s.Stderr, "nothing on %s was changed; --apply copies the binary, runs this, and sets mode = \"gate\" in %s\n", t.Name, s.file)
+			rest := `, runs this, and sets mode = "gate" in ` + s.file
+			if flags.ca != "" {
+				rest = " and runs this"
+			}
+			_, _ = fmt.Fprintf(s.Stderr, "nothing on %s was changed; --apply copies the binary%s\n", t.Name, rest)
 		}
 		return err
+	}
+	if flags.ca != "" { // the login is the server's, so there is none to set up or check here
+		return s.act(ctx, []string{t.Name}, func() (string, error) {
+			remarks, err := admin.Apply(ctx, flags.Plan)
+			if err == nil {
+				remarks += t.Name + ` has a gate for that authority; give it mode = "gate" in the server's configuration`
+			}
+			return remarks, err
+		})
 	}
 	if err := s.act(ctx, []string{t.Name}, func() (string, error) { return s.applyGate(ctx, admin, t, flags.Plan, key) }); err != nil {
 		return err

@@ -15,7 +15,8 @@ import (
 	"github.com/auscult/auscult/internal/wire"
 )
 
-// command is ignored by a gate. A key that still has a shell finds no such program, and gets no further.
+// command is ignored by a gate, but for the name of a certificate's holder after it.
+// A key that still has a shell finds no such program, and gets no further.
 const command = "auscult-gate"
 
 var errGarbled = errors.New("the gate's reply is garbled; the next call reconnects")
@@ -74,7 +75,7 @@ func (g *Gate) connect(ctx context.Context) (*conn, error) {
 	}
 	c := &conn{waiting: map[uint64]chan wire.Response{}}
 	l, err := g.dialer.Dial(ctx, link.Session{
-		Command: command, Stderr: io.Discard, Explain: g.explain,
+		Command: strings.TrimSpace(command + " " + g.dialer.Claim.Caller), Stderr: io.Discard, Explain: g.explain,
 		Greet: func(l *link.Link) error { return g.greet(l, &c.hello) },
 	})
 	if err != nil {

@@ -67,7 +67,12 @@ func (d Dialer) dial(ctx context.Context, s Session) (*Link, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	cmd, err := d.command(context.WithoutCancel(ctx), s.Command)
+	certified, forget, err := d.Certify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer forget()
+	cmd, err := Dialer{Client: certified, Crowd: d.Crowd}.command(context.WithoutCancel(ctx), s.Command)
 	if err != nil {
 		return nil, err
 	}
