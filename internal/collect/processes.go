@@ -100,7 +100,7 @@ func parseProcesses(ctx context.Context, h host.Host, files Files) (processes []
 		s, ok := linux.ParseProcessStat(f.Data)
 		if sawInit = sawInit || s.PID == 1; ok && !self.Owns(s.PID, s.Parent, s.Session) {
 			processes = append(processes, newProcess(s, self, stat.Boot, now))
-		} else if ok && self.PID == 0 && s.PID == s.Session {
+		} else if ok && self.PID == 0 && s.PID == s.Session && s.Name != "dropbear" { // whose connection can lead our session itself
 			above = append(above, s.Parent)
 		}
 	}

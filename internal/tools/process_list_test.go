@@ -87,10 +87,11 @@ func TestProcessListLeavesOutOurOwnLogin(t *testing.T) {
 		archive string
 		want    []int
 	}{
-		"OpenSSH":                            {sshd, []int{10}},
-		"a connection shared with a person":  {sshd + process(14, "bash", 12, 14), []int{10, 11, 12, 14}},
-		"Dropbear in its listener's session": {process(10, "dropbear", 1, 10) + process(12, "dropbear", 10, 10) + shell, []int{10}},
-		"a daemon that lets in all":          {process(12, "tailscaled", 1, 12) + shell, []int{12}},
+		"OpenSSH":                           {sshd, []int{10}},
+		"a connection shared with a person": {sshd + process(14, "bash", 12, 14), []int{10, 11, 12, 14}},
+		"Dropbear":                          {process(10, "dropbear", 1, 10) + process(12, "dropbear", 10, 12) + shell, []int{10}},
+		"Dropbear leading our session":      {process(10, "dropbear", 1, 10) + process(13, "dropbear", 10, 13) + process(14, "sh", 13, 13), []int{10}},
+		"a daemon that lets in all":         {process(12, "tailscaled", 1, 12) + shell, []int{12}},
 	} {
 		fake := hosttest.New(webArchive, c.archive)
 		fake.Account.Sessions = []int{13}
