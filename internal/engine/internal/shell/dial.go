@@ -69,7 +69,7 @@ func (h *Host) dial(first bool) (*stream, error) {
 func (d Dialer) open(ctx context.Context, password func() (string, error)) (*stream, error) {
 	s := newStream()
 	_, err := d.Dial(ctx, link.Session{
-		Command: d.remoteCommand(s.token, password != nil), Stderr: s, Explain: d.explainSudo,
+		Command: d.remoteCommand(s.token+s.token, password != nil), Stderr: s, Explain: d.explainSudo,
 		Greet: func(l *link.Link) error {
 			s.Link = l
 			return s.greet(d.Sudo, password)

@@ -2,11 +2,11 @@
 # shellcheck shell=sh disable=SC2034,SC2086,SC2154
 
 # miss reports a path that we cannot reach: P for want of permission, N if it does not exist.
-miss() {
+miss() { why_missed "$1"; printf '%s%s\0' $why "$1$2"; }
+why_missed() {
 	up=$1
 	until [ -z "$up" ] || [ -e "$up" ]; do up=${up%/*}; done
 	if [ "$up" = "$1" ] || { [ -d "$up/" ] && [ ! -x "$up/" ]; }; then why=P; else why=N; fi
-	printf '%s%s\0' $why "$1$2"
 }
 
 # each calls $1 with every path in $f. An argument is "l" and a path, or a glob in two parts: "d" and
@@ -64,13 +64,22 @@ add_regular() {
 	if [ -f "$f" ] && [ -r "$f" ]; then
 		add
 	elif [ -f "$f" ] || [ ! -e "$f" ]; then
-		miss "$f"
+		miss_later
 	else
 		printf 'X%s\0' "$f"
 	fi
 }
+# miss_later saves a packet, by leaving the report to a batch that is sure to follow.
+miss_later() {
+	case $f in *"$NL"*) miss "$f"; return ;; esac
+	[ -n "$few" ] && [ ${#missed} -lt 1000 ] || { miss "$f"; return; }
+	why_missed "$f"
+	missed=$missed$why$f$NL
+}
 read_batch() {
-	printf '%s\0' B "$@" ''
+	set -f; IFS=$NL
+	printf '%s\0' $missed B "$@" ''
+	set +f; IFS='' missed=
 	SEP=$sep $head -qc $most -- /proc/self/environ /proc/self/environ "$@"
 }
 

@@ -3,7 +3,7 @@
 #
 # A request is the line "OP END SEP TOKEN" (three nonces), its arguments, and the line ".". An argument is
 # the line "=text", after one "+text" for each line break in it. A reply is OP's output, END and a status;
-# on standard error it ends with TOKEN. The line "H" is a heartbeat.
+# on standard error it ends with TOKEN and END. The line "H" is a heartbeat.
 # shellcheck shell=sh disable=SC2034,SC2086,SC2123,SC2154
 
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C QUOTING_STYLE=literal SYSTEMD_COLORS=0
@@ -67,7 +67,11 @@ serve() {
 	while IFS=' ' read -r op end sep token; do
 		"op_$op"
 		status=$?
-		printf %s "$token" >&2
+		# Each write becomes a packet, and these say nothing unless they fail.
+		case $status$op in
+		0read | 0start | 0stat | 0lstat | 0statfs | 0resolve | 0glob | 0readable) ;;
+		*) printf %s "$token$end" >&2 ;;
+		esac
 		printf '%s%d\n' "$end" $status
 	done
 }

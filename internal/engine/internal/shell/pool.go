@@ -34,6 +34,8 @@ type Host struct {
 	dialling *attempt
 	// failedAt stops a host that refuses a spare stream from being asked at every call.
 	failedAt time.Time
+	// cutAt is when a request last ran out of time, which ended its stream.
+	cutAt time.Time
 	// patience is how long a request may hold up those behind it; slow links get more.
 	patience time.Duration
 	// suspect holds streams that must answer a ping before they are used again.
@@ -109,6 +111,8 @@ func (h *Host) acquire(ctx context.Context) (*stream, error) {
 		h.mu.Lock()
 		s := h.choose()
 		dial, connected := h.dialling, len(h.streams) > len(h.suspect)
+		// Just after a cut, the host is known to be slow, and to blame the login would mislead.
+		slow := time.Since(h.cutAt) < heartbeat
 		h.mu.Unlock()
 		if s != nil {
 			return s, nil
@@ -124,7 +128,7 @@ func (h *Host) acquire(ctx context.Context) (*stream, error) {
 			}
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
-			if !connected {
+			if !connected && !slow {
 				return nil, h.dialer.Interrupted(ctx.Err())
 			}
 		}
@@ -185,6 +189,7 @@ func (h *Host) grow(a *attempt, first bool) {
 func (h *Host) doubt() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.cutAt = time.Now()
 	for _, s := range h.streams {
 		if pending, _ := s.load(); pending > 0 || h.suspect[s] || s.IsClosed() {
 			continue

@@ -35,43 +35,48 @@ type stream struct {
 	writing sync.Mutex // keeps the order of requests that of the queue
 	mu      sync.Mutex
 	queue   []*reply
-	awaited []*reply  // those whose standard error has not ended
-	since   time.Time // when the queue last moved
+	awaited map[string]*reply // by nonce, those whose standard error may be wanted
+	since   time.Time         // when the queue last moved
 }
 
 func newStream() *stream {
-	return &stream{stderr: child.Buffer{Limit: maxStderr}, token: rand.Text(), prompts: make(chan struct{}, 1), since: time.Now()}
+	return &stream{
+		stderr: child.Buffer{Limit: maxStderr}, token: rand.Text(), prompts: make(chan struct{}, 1),
+		awaited: map[string]*reply{}, since: time.Now(),
+	}
 }
 
-// Write gives each reply its own error output. Before the first request, the token is sudo's prompt.
+// Write gives each reply its own error output, which the token and the reply's nonce end. The token twice is sudo's prompt.
 func (s *stream) Write(stderr []byte) (int, error) {
-	rest := slices.Concat(s.held, stderr)
+	rest, size := slices.Concat(s.held, stderr), len(s.token)
 	for {
 		text, after, found := bytes.Cut(rest, []byte(s.token))
-		if !found {
+		if !found || len(after) < size {
 			break
 		}
 		_, _ = s.stderr.Write(text)
-		s.endStderr()
-		rest = after
+		s.endStderr(string(after[:size]))
+		rest = after[size:]
 	}
-	sure := max(len(rest)-len(s.token), 0)
+	sure := max(len(rest)-2*size, 0)
 	_, _ = s.stderr.Write(rest[:sure])
 	s.held = rest[sure:]
 	return len(stderr), nil
 }
 
-func (s *stream) endStderr() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.awaited) > 0 {
-		s.awaited[0].stderr <- s.stderr.Take()
-		s.awaited = s.awaited[1:]
+func (s *stream) endStderr(nonce string) {
+	if nonce == s.token {
+		select {
+		case s.prompts <- struct{}{}:
+		default:
+		}
 		return
 	}
-	select {
-	case s.prompts <- struct{}{}:
-	default:
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text, r := s.stderr.Take(), s.awaited[nonce]; r != nil {
+		r.stderr <- text
+		delete(s.awaited, nonce)
 	}
 }
 
@@ -94,7 +99,7 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()
-	s.queue, s.awaited = append(s.queue, r), append(s.awaited, r)
+	s.queue, s.awaited[string(r.end)] = append(s.queue, r), r
 	if len(s.queue) == 1 {
 		s.since = time.Now()
 		close(r.turn)
@@ -110,6 +115,9 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 func (s *stream) advance() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if ended := s.queue[0]; ended.status == 0 {
+		delete(s.awaited, string(ended.end))
+	}
 	s.queue, s.since = s.queue[1:], time.Now()
 	if len(s.queue) > 0 {
 		close(s.queue[0].turn)
