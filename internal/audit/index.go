@@ -90,9 +90,10 @@ func (h hasher) add(s *segment, seq int64, line []byte) {
 		case "status":
 			c = &b.status
 		case "host":
-			if c = &b.host; bytes.Contains(value, []byte(",")) {
-				b.manyHosts |= record
+			if c = &b.host; !bytes.Contains(value, []byte(",")) {
+				break
 			}
+			b.manyHosts |= record
 			for name := range bytes.SplitSeq(value, []byte(",")) {
 				h.whole(name, mark)
 			}
@@ -156,10 +157,26 @@ func (h hasher) whole(name []byte, slot func(uint32)) {
 	}
 }
 
+// choices is lists of slots.
+type choices [][]uint32
+
+// in returns the blocks that have every slot of some list.
+func (c choices) in(s *segment) (blocks uint64) {
+	for _, slots := range c {
+		all := uint64(math.MaxUint64)
+		for i := 0; i < len(slots) && all != 0; i++ {
+			all &= s.slots[slots[i]]
+		}
+		blocks |= all
+	}
+	return blocks
+}
+
 // query is a filter, as an index knows it.
 type query struct {
-	// A block must have every slot of one choice in each group.
-	groups                         [][][]uint32
+	// A block must pass each of needs. One that passes among may have the host in a list of several.
+	needs                          []choices
+	among                          choices
 	since, until                   int64
 	kind, user, tool, host, ending []uint64
 }
@@ -181,17 +198,13 @@ func (h hasher) query(f Filter) *query {
 	q := &query{
 		since: seconds(f.Since, math.MinInt64), until: seconds(f.Until, math.MaxInt64),
 		kind: hashes(string(f.Kind)), user: hashes(f.User), tool: hashes(f.Tools...), host: hashes(f.Hosts...), ending: hashes(f.Outcome),
-		groups: [][][]uint32{{slots(grams, f.Text), slots(h.whole, f.Text)}, {slots(grams, f.Caller)}},
+		needs: []choices{{slots(grams, f.Text), slots(h.whole, f.Text)}, {slots(grams, f.Caller)}},
 	}
 	if f.Call != "" {
-		q.groups = append(q.groups, [][]uint32{slots(h.whole, strings.ToLower(f.Call))})
+		q.needs = append(q.needs, choices{slots(h.whole, strings.ToLower(f.Call))})
 	}
-	if q.host != nil {
-		var choices [][]uint32
-		for _, name := range f.Hosts {
-			choices = append(choices, slots(h.whole, name))
-		}
-		q.groups = append(q.groups, choices)
+	for _, name := range f.Hosts {
+		q.among = append(q.among, slots(h.whole, name))
 	}
 	return q
 }
@@ -206,23 +219,16 @@ func seconds(t time.Time, unset int64) int64 {
 // candidates returns, for each block of s, the records that may match.
 func (q *query) candidates(s *segment) (records [1 << blockBits]uint64) {
 	blocks := uint64(math.MaxUint64)
-	for _, group := range q.groups {
-		var either uint64
-		for _, choice := range group {
-			all := blocks
-			for i := 0; i < len(choice) && all != 0; i++ {
-				all &= s.slots[choice[i]]
-			}
-			either |= all
-		}
-		blocks = either
+	for _, need := range q.needs {
+		blocks &= need.in(s)
 	}
+	among := q.among.in(s)
 	for i := 0; blocks != 0; i, blocks = i+1, blocks>>1 {
 		b := &s.blocks[i]
 		if blocks&1 == 0 || b.latest < q.since || b.earliest > q.until {
 			continue
 		}
-		if records[i] = b.present & (b.host.anyOf(q.host) | b.manyHosts) & b.user.anyOf(q.user); records[i] != 0 {
+		if records[i] = b.present & (b.host.anyOf(q.host) | b.manyHosts&-(among>>i&1)) & b.user.anyOf(q.user); records[i] != 0 {
 			records[i] &= b.tool.anyOf(q.tool) & b.kind.anyOf(q.kind) & (b.status.anyOf(q.ending) | b.decision.anyOf(q.ending))
 		}
 	}
