@@ -15,6 +15,7 @@ import (
 
 	"github.com/auscult/auscult/internal/door/mcp"
 	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/ssh/ca"
 )
 
 // How long a client may take to send its headers, and its whole request.
@@ -30,6 +31,9 @@ func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
 		return nil, err
 	}
 	if err := s.tokens.Ready(ctx); err != nil {
+		return nil, err
+	}
+	if err := ca.Check(ctx, v.SSH); err != nil { // not on a reload, which must be able to revoke while an agent is down
 		return nil, err
 	}
 	s.audit.Warm()

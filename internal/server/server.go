@@ -18,6 +18,7 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/login"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/ssh/ca"
 	"github.com/auscult/auscult/internal/store"
 	"github.com/auscult/auscult/internal/store/postgres"
 	"github.com/auscult/auscult/internal/tool"
@@ -71,6 +72,7 @@ func New(o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.connections.Sign = ca.Sign
 	first := s.settle(c)
 	s.settings.Store(first)
 	if s.db = store.SQLite(o.StateDir); first.Database != "" {

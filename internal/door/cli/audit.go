@@ -19,25 +19,57 @@ import (
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/store"
 	"github.com/auscult/auscult/internal/tool"
 )
 
+// AuditPlace says where the audit log is, as audit.ReadIn takes it.
+type AuditPlace func() (db *store.DB, dir string, err error)
+
+// auditor is one run of an audit command.
+type auditor struct {
+	*app
+	program string
+	place   AuditPlace
+}
+
+// auditCommand reads no configuration: a broken one must not hide the log.
 func (a *app) auditCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "audit", GroupID: otherGroup, Short: "List, verify or export the record of every call.",
-		Args: unknownCommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.auditListCommand(), a.auditVerifyCommand(), a.auditExportCommand())
+	cmd := auditor{a, "auscult", func() (*store.DB, string, error) {
+		dir, err := config.StateDir()
+		return store.SQLite(dir), dir, err
+	}}.command()
+	cmd.GroupID = otherGroup
 	return cmd
 }
 
-// withAudit reads no configuration: a broken one must not hide the log.
-func withAudit(ctx context.Context, use func(log *audit.Reader, spooled int) error) error {
-	dir, err := config.StateDir()
+// AuditCommand is the audit command for another program, which lacks our global flags.
+func (p Program) AuditCommand(program string, place AuditPlace) *cobra.Command {
+	a := auditor{&app{Program: p}, program, place}
+	cmd := a.command()
+	f := cmd.PersistentFlags()
+	f.StringArrayVar(&a.flags.Hosts, "host", nil, "List only records of the host `NAME`. Repeats.")
+	f.StringSliceVar(&a.flags.Tools, "tool", nil, "List only records of the tool `NAME`. Repeats.")
+	f.BoolVar(&a.flags.json, "json", false, "Print JSON.")
+	return cmd
+}
+
+func (a auditor) command() *cobra.Command {
+	cmd := Group("audit", "List, verify or export the record of every call.")
+	cmd.AddCommand(a.listCommand(), a.verifyCommand(), a.exportCommand())
+	for _, sub := range cmd.Commands() {
+		sub.Example = strings.ReplaceAll(sub.Example, "auscult", a.program)
+	}
+	return cmd
+}
+
+func (a auditor) withAudit(ctx context.Context, use func(log *audit.Reader, spooled int) error) error {
+	db, dir, err := a.place()
 	if err != nil {
 		return failed(err)
 	}
-	log, err := audit.Read(ctx, dir)
+	defer db.Close()
+	log, err := audit.ReadIn(ctx, db, dir)
 	if err != nil {
 		return failed(err)
 	}
@@ -71,7 +103,7 @@ func (f timeFlag) Set(text string) error { return f.UnmarshalText([]byte(text)) 
 
 func (timeFlag) Type() string { return "TIME" }
 
-func (a *app) auditListCommand() *cobra.Command {
+func (a auditor) listCommand() *cobra.Command {
 	const mostRecords = 10000
 	outcomes := []string{"ok", "partial", "denied", "not_found", "unavailable", "timeout", "error", "allow", "deny", "invalid"}
 	var filter audit.Filter
@@ -84,7 +116,7 @@ func (a *app) auditListCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&filter.Outcome, "outcome", "", "Only this `WORD` as status or decision: "+strings.Join(outcomes, ", ")+".")
-	f.StringVar(&filter.Caller, "caller", "", "Only this OS user, or MCP clients whose `NAME` begins so.")
+	f.StringVar(&filter.Caller, "caller", "", "Only this user, or MCP clients whose `NAME` begins so.")
 	f.Var(timeFlag{&window.Since}, "since", "Start `TIME`: 90m, 2h, 7d, 03:00, a date or RFC 3339.")
 	f.Var(timeFlag{&window.Until}, "until", "End `TIME`, in the same forms.")
 	f.StringVar(&filter.Text, "text", "", "Only records that hold this `TEXT`, in either case.")
@@ -105,7 +137,7 @@ func (a *app) auditListCommand() *cobra.Command {
 		for _, name := range a.flags.Tools { // as typed too: an unknown tool is recorded as it was asked for
 			filter.Tools = append(filter.Tools, name, strings.ReplaceAll(name, "-", "_"))
 		}
-		return withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
+		return a.withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
 			records, more, err := log.List(cmd.Context(), filter, limit)
 			if err != nil {
 				return err
@@ -186,7 +218,7 @@ func (a *app) printRecords(records []audit.Record, more bool, spooled int) error
 	return err
 }
 
-func (a *app) auditVerifyCommand() *cobra.Command {
+func (a auditor) verifyCommand() *cobra.Command {
 	var anchor string
 	cmd := &cobra.Command{
 		Use: "verify", Short: "Check the hash chain, and print its length and head. Exit 1 at the first bad record.", Args: a.wholeChain,
@@ -198,7 +230,7 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 		if sum, err := hex.DecodeString(anchor); cmd.Flags().Changed("head") && (err != nil || len(sum) != sha256.Size) {
 			return errors.New("--head takes the 64 hex digits that an earlier audit verify printed")
 		}
-		return withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
+		return a.withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
 			defer a.noteSpooled(spooled)
 			head, err := log.Verify(cmd.Context(), strings.ToLower(anchor))
 			if a.flags.json {
@@ -244,12 +276,12 @@ func newChainReport(head audit.Chain, spooled int, err error) chainReport {
 	return report
 }
 
-func (a *app) auditExportCommand() *cobra.Command {
+func (a auditor) exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "export", Short: "Print the whole chain as JSON Lines, oldest first.", Args: a.wholeChain,
 		Example: examples("audit export", []string{"> audit.jsonl"}),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
+			return a.withAudit(cmd.Context(), func(log *audit.Reader, spooled int) error {
 				defer a.noteSpooled(spooled)
 				return log.Export(cmd.Context(), a.Stdout)
 			})

@@ -14,6 +14,7 @@ import (
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/cli"
 	"github.com/auscult/auscult/internal/server"
+	"github.com/auscult/auscult/internal/ssh/ca"
 )
 
 // app is one run.
@@ -47,7 +48,7 @@ func Run(ctx context.Context, p cli.Program, args []string) int {
 		f.BoolVar(&a.flags.BehindProxy, "behind-proxy", false, "A reverse proxy provides TLS and sets X-Forwarded-For.")
 		f.StringVar(&a.sshConfig, "ssh-config", "", "Give ssh this configuration `FILE`.")
 	}
-	root.AddCommand(check, a.tokenCommand())
+	root.AddCommand(check, a.tokenCommand(), p.AuditCommand(root.Name(), a.auditPlace))
 	return p.Execute(ctx, root, args)
 }
 
@@ -88,8 +89,8 @@ func (a *app) with(run func(context.Context, *server.Server, []string) error) fu
 	}
 }
 
-func (a *app) check(_ context.Context, s *server.Server, _ []string) error {
-	if err := s.Validate(s.Config()); err != nil {
+func (a *app) check(ctx context.Context, s *server.Server, _ []string) error {
+	if err := errors.Join(s.Validate(s.Config()), ca.Check(ctx, s.Config().Server.SSH)); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(a.Stdout, cmp.Or(s.Config().File, "the default configuration"), "is valid")
