@@ -112,3 +112,20 @@ func (n *Finding) call(name string, args ...string) *Finding {
 func (n *Finding) callProcess(pid int) *Finding {
 	return n.call("process_info", "pid", strconv.Itoa(pid))
 }
+
+// Lines are the evidence, effects and remedy, each with its label.
+func (n Finding) Lines() (lines [][2]string) {
+	for _, e := range n.Evidence {
+		if e.Source != "" {
+			e.Text += " (" + e.Source + ")"
+		}
+		lines = append(lines, [2]string{e.Label, e.Text})
+	}
+	for _, effect := range n.Effects {
+		lines = append(lines, [2]string{"so", effect})
+	}
+	if n.Remedy != "" {
+		lines = append(lines, [2]string{"remedy", n.Remedy})
+	}
+	return lines
+}

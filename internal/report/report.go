@@ -108,19 +108,8 @@ func (r Report) write(p page) {
 	}
 }
 
-func findingLines(f diagnose.Finding) (lines [][2]string) {
-	for _, e := range f.Evidence {
-		if e.Source != "" {
-			e.Text += " (" + e.Source + ")"
-		}
-		lines = append(lines, [2]string{e.Label, e.Text})
-	}
-	for _, effect := range f.Effects {
-		lines = append(lines, [2]string{"so", effect})
-	}
-	if f.Remedy != "" {
-		lines = append(lines, [2]string{"remedy", f.Remedy})
-	}
+func findingLines(f diagnose.Finding) [][2]string {
+	lines := f.Lines()
 	for _, next := range f.Next {
 		lines = append(lines, [2]string{"next", render.CommandLine(next)})
 	}

@@ -47,9 +47,7 @@ func LastWords(stderr string) string {
 // Explain turns what ssh said into a cause and a way out.
 func (c Client) Explain(stderr string) error {
 	stderr = WithoutDebug(stderr)
-	said := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(stderr, p) })
-	}
+	said := Said(stderr)
 	last := LastWords(stderr)
 	switch {
 	case said("IDENTIFICATION HAS CHANGED", "REVOKED HOST KEY"):
@@ -70,4 +68,11 @@ func (c Client) Explain(stderr string) error {
 		return status.Errorf(status.Unavailable, "%w; check it with: %s", ErrDropped, c.Check())
 	}
 	return status.Errorf(status.Unavailable, "%s; check it with: %s", cmp.Or(last, "the login ended without a word"), c.Check())
+}
+
+// Said gives a test of whether error output holds any of some phrases.
+func Said(stderr string) func(phrases ...string) bool {
+	return func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(stderr, p) })
+	}
 }

@@ -117,7 +117,7 @@ func (d *Diagnosis) Lay(p tool.Printer) {
 	p.Headline(d.headline())
 	for _, n := range d.Findings {
 		p.Section(severityTone(n.Severity), string(n.Severity), n.Title, n.ID)
-		for _, line := range findingLines(n) {
+		for _, line := range n.Lines() {
 			p.Line(line[0], line[1])
 		}
 		for _, next := range n.Next {
@@ -134,22 +134,6 @@ func (d *Diagnosis) Lay(p tool.Printer) {
 
 func severityTone(s diagnose.Severity) tool.Tone {
 	return map[diagnose.Severity]tool.Tone{diagnose.Critical: tool.Alarm, diagnose.Warning: tool.Caution}[s]
-}
-
-func findingLines(n diagnose.Finding) (lines [][2]string) {
-	for _, e := range n.Evidence {
-		if e.Source != "" {
-			e.Text += " (" + e.Source + ")"
-		}
-		lines = append(lines, [2]string{e.Label, e.Text})
-	}
-	for _, effect := range n.Effects {
-		lines = append(lines, [2]string{"so", effect})
-	}
-	if n.Remedy != "" {
-		lines = append(lines, [2]string{"remedy", n.Remedy})
-	}
-	return lines
 }
 
 func (d *Diagnosis) headline() string {

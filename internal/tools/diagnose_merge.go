@@ -12,7 +12,7 @@ func (d *Diagnosis) Tally() (string, []tool.Entry) {
 		tone := severityTone(n.Severity)
 		entries[i] = tool.Entry{
 			Key: n.ID + " " + string(n.Severity) + " " + n.Culprit, Rank: int64(tone),
-			Tone: tone, Label: string(n.Severity), Title: n.Title, Tag: n.ID, Lines: findingLines(n), Next: n.Next,
+			Tone: tone, Label: string(n.Severity), Title: n.Title, Tag: n.ID, Lines: n.Lines(), Next: n.Next,
 		}
 	}
 	switch {

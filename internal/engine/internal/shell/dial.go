@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -85,9 +84,7 @@ func (d Dialer) open(ctx context.Context, password func() (string, error)) (*str
 }
 
 func (d Dialer) explainSudo(stderr string) error {
-	said := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(stderr, p) })
-	}
+	said := ssh.Said(stderr)
 	switch {
 	case said("a password is required", "interactive authentication is required"):
 		return status.Errorf(status.Denied, "%w on %s; run at a terminal, or give the account NOPASSWD sudo", errNeedsPassword, d.Name)
