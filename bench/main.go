@@ -44,11 +44,15 @@ func main() {
 	flag.StringVar(&o.Peer.SSH, "peer-ssh", "", "the peer's set-up `call` for SSH as root, as 'TOOL JSON' with $ADDR and $KEY")
 	flag.StringVar(&o.Peer.Run, "peer-run", "", "the peer's `tool.argument` that takes a command line")
 	flag.StringVar(&o.Peer.OK, "peer-ok", "", "`text` in every successful answer of the peer")
+	var team team
+	team.register()
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
 	switch {
+	case team.wanted():
+		err = team.run(ctx, *inside, o.Peer.OK)
 	case *inside:
 		err = serveInside(ctx)
 	case *fleet != 0:

@@ -72,11 +72,17 @@ func prepare(ctx context.Context, s *lab.Session, setUp string) error {
 	if setUp == "" {
 		return nil
 	}
-	tool, text, _ := strings.Cut(setUp, " ")
-	var args lab.Args
-	if err := json.Unmarshal([]byte(text), &args); err != nil {
-		return fmt.Errorf("the arguments of %s: %w", tool, err)
+	tool, args, err := parseCall(setUp)
+	if err == nil {
+		_, err = call(ctx, "peer", nil, s, tool, args).once("")
 	}
-	_, err := call(ctx, "peer", nil, s, tool, args).once("")
 	return err
+}
+
+func parseCall(call string) (tool string, args lab.Args, _ error) {
+	tool, text, _ := strings.Cut(call, " ")
+	if err := json.Unmarshal([]byte(text), &args); err != nil {
+		return "", nil, fmt.Errorf("the arguments of %s: %w", tool, err)
+	}
+	return tool, args, nil
 }
