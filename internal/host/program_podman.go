@@ -22,9 +22,9 @@ func (r Runtime) PodmanInspect(self Self, names ...ContainerName) Command {
 }
 
 // PodmanLog prints a container's log, for linux.ParseContainerLog. Podman gives what was written to standard
-// error on its own, so a constant script joins the two.
+// error on its own, so a constant script joins the two. Podman 5's warning about cgroup v1 would read as a failure.
 func (r Runtime) PodmanLog(self Self, name ContainerName, q LogQuery) Command {
-	args := []string{"sh", "-c", `exec "$@" 2>&1`, "sh", "podman", "logs", "--timestamps"}
+	args := []string{"sh", "-c", `PODMAN_IGNORE_CGROUPSV1_WARNING=1 exec "$@" 2>&1`, "sh", "podman", "logs", "--timestamps"}
 	if !q.Since.IsZero() {
 		args = append(args, "--since="+q.Since.UTC().Format(time.RFC3339Nano))
 	}

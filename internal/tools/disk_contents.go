@@ -24,6 +24,8 @@ type contentsView struct {
 	// Crowded are the directories with very many entries that Directories lacks.
 	Crowded []directoryRow `json:"crowded,omitempty"`
 	Files   []largeFileRow `json:"files"`
+	// Skipped are the file systems mounted below it, which are not counted.
+	Skipped []string `json:"skipped_mounts,omitempty"`
 }
 
 type directoryRow struct {
@@ -53,7 +55,7 @@ type deletedRow struct {
 	Path    string        `json:"path"`
 }
 
-func showContents(ctx context.Context, h host.Host, dir host.Resolved) (*contentsView, error) {
+func showContents(ctx context.Context, h host.Host, mounts []linux.Mount, dir host.Resolved) (*contentsView, error) {
 	fill, err := collect.Fill(ctx, h, dir.Path, largestShown, time.Hour) // the call's deadline comes first
 	row := func(u linux.Usage) directoryRow { return directoryRow{measure.Bytes(u.Used), u.Entries, u.Path} }
 	fill.Used += dir.Used
@@ -68,6 +70,12 @@ func showContents(ctx context.Context, h host.Host, dir host.Resolved) (*content
 	}
 	for _, f := range fill.Files {
 		v.Files = append(v.Files, largeFileRow{measure.Bytes(f.Used), f.Modified, f.Path})
+	}
+	holder, _ := linux.MountOf(mounts, dir.Path)
+	for _, m := range linux.Storage(slices.DeleteFunc(slices.Clone(mounts), func(m linux.Mount) bool {
+		return m.Device == holder.Device || m.Path == dir.Path || !linux.Within(m.Path, dir.Path)
+	})) {
+		v.Skipped = append(v.Skipped, m.Path)
 	}
 	return v, err
 }
@@ -108,6 +116,7 @@ func (v *contentsView) lay(p tool.Printer) {
 		holds = "holds at least"
 	}
 	p.Section(tool.Plain, "contents", fmt.Sprintf("%s %s %s in %s", v.Path, holds, v.Used, measure.Count(v.Entries, "entry", "entries")), "")
+	lineIf(p, "skipped", labelled("other file systems:", few(v.Skipped)))
 	layTable(p, "directories", "the largest at any depth, so one can hold another", v.Directories)
 	layTable(p, "crowded", "directories that take many inodes", v.Crowded)
 	layTable(p, "files", "the largest", v.Files)

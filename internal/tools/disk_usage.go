@@ -95,7 +95,7 @@ func showDisks(ctx context.Context, h host.Host, q diskQuery) (v diskView, err e
 		}
 	}
 	if q.Path != "" {
-		jobs = append(jobs, func() (err error) { v.Contents, err = showContents(ctx, h, dir); return err })
+		jobs = append(jobs, func() (err error) { v.Contents, err = showContents(ctx, h, mounts, dir); return err })
 	}
 	err = collect.Together(jobs...)
 	return v, err

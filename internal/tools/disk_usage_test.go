@@ -81,3 +81,8 @@ vg-pool: 0 2048 thin-pool 1 10/100 16/16 - out_of_data_space discard_passdown qu
 		"md0 - sda1 raid1 1 MiB - degraded, 1 of 2 members, failed: sdb1", "vg-pool dm-0 md0 lvm", "data 100.0% full, metadata 10.0%, out of data space")
 	reads(t, webHost(t, devices).Ask("disk_usage", "section", "io"), status.OK, "over 1s", "vg-pool 95% 1 MiB/s 2 MiB/s 40 10 2.5")
 }
+
+func TestDiskUsageNamesTheMountsThatItSkips(t *testing.T) {
+	reads(t, webHost(t).Ask("disk_usage", "path", "/"), status.OK, "skipped other file systems: /var/spool, /data")
+	reads(t, webHost(t).Ask("disk_usage", "path", "/data"), status.OK, "!skipped")
+}

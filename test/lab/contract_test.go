@@ -35,7 +35,8 @@ func TestHostContract(t *testing.T) {
 		{"local", "", "local.test -test.v"},
 		{"dash over sshd", "", "CONTRACT_SSH=localhost " + contract},
 		{"bash", "ln -sf bash /bin/sh", contract},
-		{"BusyBox", `ln -sf busybox /bin/sh; for p in head stat sleep readlink find dd date id grep sed cut wc gzip; do ln -s /bin/busybox /usr/local/bin/$p; done`, contract},
+		{"Ubuntu's names for GNU's programs", `for p in head stat; do ln -s $p /usr/bin/gnu$p; ln -s /bin/false /usr/local/bin/$p; done`, contract + "/stat"},
+		{"BusyBox", `rm /usr/bin/gnuhead /usr/bin/gnustat /usr/local/bin/head /usr/local/bin/stat; ln -sf busybox /bin/sh; for p in head stat sleep readlink find dd date id grep sed cut wc gzip; do ln -s /bin/busybox /usr/local/bin/$p; done`, contract},
 	} {
 		h.Run(t, c.setup+"\n:")
 		if out, err := h.Try(lab.Diag, "cd /tmp; "+c.run); err != nil || !strings.Contains(out, "--- PASS: TestContract") {

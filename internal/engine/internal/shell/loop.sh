@@ -15,9 +15,10 @@ INFO='%f %u %g %s %b %h %d %i %Y'
 FOUND='F%y%m %U %G %s %b %n %D %i %.12T@ %P\0%l\0'
 
 # which sets $program to an absolute path; "command -v" would answer with BusyBox's built-in applets.
+# Ubuntu keeps GNU's programs as gnuNAME beside uutils, which misprints unusual file names.
 which() {
-	for program in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
-		program=$program/$1
+	for program in /usr/bin/gnu /usr/local/sbin/ /usr/local/bin/ /usr/sbin/ /usr/bin/ /sbin/ /bin/; do
+		program=$program$1
 		[ -f "$program" ] && [ -x "$program" ] && return
 	done
 	return 127
