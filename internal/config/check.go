@@ -27,6 +27,7 @@ func (c *Config) check() error {
 	checkThresholds("thresholds.", c.Thresholds, at)
 	c.Limits.check(at)
 	c.Audit.check(at)
+	c.GitHub.check(at)
 	for _, socket := range c.ContainerSockets {
 		at("container_sockets", socket.Check())
 	}

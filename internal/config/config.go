@@ -21,6 +21,7 @@ type Config struct {
 	MCP        MCP             `toml:"mcp"`
 	Audit      Audit           `toml:"audit"`
 	Mask       Mask            `toml:"mask"`
+	GitHub     GitHub          `toml:"github"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
 	// ContainerSockets replaces the search for container engines.

@@ -140,6 +140,11 @@ func (e *Engine) admit(j *job) (err error) {
 		return err
 	}
 	j.call.Mask(j.mask)
+	for _, other := range j.call.Borrowed() {
+		if err := j.policy.Tool(other); err != nil {
+			return err
+		}
+	}
 	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/shell"
+	"github.com/auscult/auscult/internal/github"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/tool"
@@ -64,6 +65,7 @@ type Engine struct {
 	rate     *rate.Limiter
 	refusals *rate.Limiter
 	stats    stats
+	github   github.Client
 	machines *Connections
 	// closing counts this engine's connections that are being closed.
 	closing sync.WaitGroup

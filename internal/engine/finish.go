@@ -37,7 +37,7 @@ func (e *Engine) finish(j *job, o *outcome) {
 		}
 	}()
 	r := tool.Result{Status: status.Of(o.err), Sources: o.trail.Sources, Notes: slices.Concat(j.notes, o.notes)}
-	if o.target != nil {
+	if r.Untrusted = len(r.Sources) > 0; o.target != nil {
 		r.Host, r.Untrusted = o.target.Name, true
 	}
 	if runtime := o.trail.Self.Container; runtime != "" {

@@ -33,7 +33,7 @@ type outcome struct {
 
 func (e *Engine) runService(ctx context.Context, j *job) outcome {
 	var o outcome
-	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e, j.state}})
+	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e: e, state: j.state, trail: &o.trail, deadline: time.Now().Add(j.timeout)}})
 	o.took = time.Since(j.start)
 	e.finish(j, &o)
 	return o

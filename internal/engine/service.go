@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/engine/internal/guard"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
@@ -16,6 +17,8 @@ import (
 type service struct {
 	e *Engine
 	*state
+	trail    *guard.Trail
+	deadline time.Time
 }
 
 func (s service) Hosts() []tool.HostEntry {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,14 +34,24 @@ type Command struct {
 	program string
 	args    []string
 	output  Output
+	// name is the program that matters, if another one starts it.
+	name string
 }
 
 func command(output Output, program string, args ...string) Command {
-	return Command{program, args, output}
+	return Command{program: program, args: args, output: output}
 }
 
 // Program is the name looked up in SearchPath.
 func (c Command) Program() string { return c.program }
+
+func (c Command) named(name string) Command {
+	c.name = name
+	return c
+}
+
+// Source is the program that an answer credits.
+func (c Command) Source() string { return cmp.Or(c.name, c.program) }
 
 // Args are its arguments.
 func (c Command) Args() []string { return c.args }

@@ -74,6 +74,7 @@ type Listening interface {
 type Host interface {
 	Files
 	Listening
+	Workspace
 	// Name is the host's name in the inventory.
 	Name() string
 	// Settings is what the operator set for this host.

@@ -30,6 +30,7 @@ const (
 	LoginEvent   EventKind = "login"
 	SudoEvent    EventKind = "sudo"
 	FileEvent    EventKind = "file"
+	CommitEvent  EventKind = "commit"
 	// ErrorEvent is the first line of an error's pattern, and NewEvent that of a milder one not seen before.
 	ErrorEvent EventKind = "error"
 	NewEvent   EventKind = "new"

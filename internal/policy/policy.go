@@ -145,7 +145,9 @@ func (t *Target) Call(call tool.Call) error {
 	}
 	for _, path := range call.Paths() {
 		check := t.Paths.MayList
-		if call.Tool.Risk == tool.Content {
+		if call.Tool.Toolset == Dev {
+			check = t.Paths.Granted // each file below it is judged when it is read
+		} else if call.Tool.Risk == tool.Content {
 			check = t.Paths.MayRead
 		}
 		if err := check(path); err != nil {

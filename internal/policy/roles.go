@@ -103,6 +103,11 @@ func (p *Policy) For(call tool.Call, targets []*Target) []*Target {
 // decide takes the first role that allows the call. A call that names no path prefers a role that limits none.
 func (rs *Roles) decide(call tool.Call, t Target) *Target {
 	roles, err := rs.granting(call.Tool, &t)
+	for _, other := range call.Borrowed() {
+		if err == nil {
+			_, err = rs.granting(other, &t)
+		}
+	}
 	if err != nil {
 		t.refusal = err
 		return &t

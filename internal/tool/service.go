@@ -9,6 +9,7 @@ import (
 type Service interface {
 	Hosts() []HostEntry
 	Status() ServerStatus
+	GitHub() GitHub
 }
 
 // HostEntry is a host that the caller may reach. Its address is the operator's business.

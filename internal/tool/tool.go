@@ -28,6 +28,8 @@ type Spec struct {
 	Risk    Risk
 	// Toolset is empty for a default tool.
 	Toolset string
+	// Borrows gives, for an argument that does the work of another tool, that tool, which must then be allowed too.
+	Borrows map[string]*Tool
 	// Rows is the default of the tool's limit.
 	Rows int
 	// FleetRows, if set, is how many rows of each host are merged in a call on several.

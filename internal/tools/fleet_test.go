@@ -97,7 +97,8 @@ func TestFleetGroupsFindings(t *testing.T) {
 
 // Equal hosts differ in nothing, whatever the tool, and what one could not see stays in the answer.
 func TestEveryToolMerges(t *testing.T) {
-	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) }, enginetest.EveryToolset(All()))
+	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) }, enginetest.EveryToolset(All()),
+		"paths.read = ['/var/log']")
 	for _, each := range All() {
 		if !each.OnHost {
 			continue

@@ -29,5 +29,10 @@ func All() []*tool.Tool {
 		containerInfo,
 		hostList,
 		serverStatus,
+		gitInfo,
+		githubInfo,
+		projectInfo,
+		pythonEnvAudit,
+		codeScan,
 	}
 }

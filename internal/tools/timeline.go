@@ -21,6 +21,7 @@ var timeline = tool.Define(tool.Spec{
 	Summary: "What happened and what changed, in one order.",
 	Details: "Boots, units, OOM kills, packages, logins, sudo, /etc, each error's first line, bursts. Covers 24h by default. Order shows no cause.",
 	Risk:    tool.Content,
+	Borrows: map[string]*tool.Tool{"repository": gitInfo},
 	Rows:    60,
 	Examples: []string{
 		"--since 2h",
@@ -30,8 +31,9 @@ var timeline = tool.Define(tool.Spec{
 
 type timelineQuery struct {
 	tool.Window
-	Path      tool.Path          `json:"path" help:"Log file or directory to add."`
-	Container host.ContainerName `json:"container" help:"Container to add."`
+	Path       tool.Path          `json:"path" help:"Log file or directory to add."`
+	Container  host.ContainerName `json:"container" help:"Container to add."`
+	Repository tool.Path          `json:"repository" help:"Git commits to add (dev toolset)."`
 	tool.Page
 }
 
@@ -86,6 +88,13 @@ func showTimeline(ctx context.Context, h host.Host, q timelineQuery) (result eve
 			return result, err
 		}
 		more = append(more, collect.ContainerEvents(container))
+	}
+	if q.Repository != "" {
+		repo, err := h.Repository(ctx, string(q.Repository))
+		if err != nil {
+			return result, err
+		}
+		more = append(more, collect.CommitEvents(repo))
 	}
 	history, err := collect.Events(ctx, h, logs.Window{Since: result.Since, Until: result.Until}, more...)
 	if err != nil {

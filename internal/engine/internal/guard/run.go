@@ -45,7 +45,7 @@ func (h *Host) start(ctx context.Context, cmd host.Command) (io.ReadCloser, erro
 			return nil, err
 		}
 	}
-	h.use(cmd.Program())
+	h.use(cmd.Source())
 	h.note(&h.trail.Programs, cmd.String())
 	stream, err := h.system.Start(ctx, cmd)
 	return stream, late(err, cmd.Program())
