@@ -21,6 +21,7 @@ func allCases() []benchCase {
 		searchCases(),
 		inventoryCases(),
 		containerCases(),
+		devCases(),
 	)
 }
 
@@ -43,6 +44,8 @@ type load struct {
 	Up, Down string
 	// Full asks for the full image.
 	Full bool
+	// Settings is Auscult's configuration meanwhile.
+	Settings string
 }
 
 // goal is the most that a call through MCP should take, as a share of the others' time. Zero is no goal.

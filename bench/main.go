@@ -126,6 +126,9 @@ func (r *report) measure(ctx context.Context, h *lab.Host, o options, cases []be
 			if _, err := h.Try(lab.Root, fmt.Sprintf("SCALE=%d\n%s\n%s", o.Scale, staged.Down, c.Load.Up)); err != nil {
 				return errors.Join(append(failures, err)...)
 			}
+			if err := h.SetConfiguration(c.Load.Settings); err != nil {
+				return errors.Join(append(failures, err)...)
+			}
 			staged = c.Load
 		}
 		if o.Gate {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -147,8 +148,12 @@ func (h *Host) Environ() []string {
 // Configure sets Auscult's configuration, inside the host and outside it, for what starts from now on.
 func (h *Host) Configure(t testing.TB, toml string) {
 	t.Helper()
-	h.Write(t, "/etc/auscult/config.toml", toml, 0o644)
-	check(t, h.configureOutside(toml))
+	check(t, h.SetConfiguration(toml))
+}
+
+// SetConfiguration is Configure outside a test.
+func (h *Host) SetConfiguration(toml string) error {
+	return cmp.Or(h.Put("/etc/auscult/config.toml", strings.NewReader(toml), 0o644), h.configureOutside(toml))
 }
 
 // configureOutside always writes a file, so that this machine's own /etc/auscult is never read.
