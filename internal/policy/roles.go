@@ -63,7 +63,8 @@ func (p *Policy) takeRoles(id Identity) {
 	usable := map[*Target][]role{}
 	for _, t := range p.tools {
 		_, err := p.roles.granting(t, nil)
-		if t.OnHost && err == nil {
+		// With no host at all, a call had better say that.
+		if t.OnHost && err == nil && len(p.inventory) > 0 {
 			err = Refuse(noRole, "none of this caller's roles allows %s on any host", t.Name)
 			for _, target := range p.inventory {
 				if roles, refused := p.roles.granting(t, target); refused == nil {

@@ -100,6 +100,7 @@ func listKeywords() []keyword {
 		"dor_v1_", "shpat_", "shpca_", "shppa_", "shpss_", "glsa_", "glc_", "dapi", "dp.pt.", "dp.st.", "lin_api_", "PMAK-", "pul-",
 		"pscale_", "sntrys_", "sntryu_", "xkeysib-", "ATATT3", "AGE-SECRET-KEY-1", "ops_", "ntn_", "sbp_", "AKCp", "dt0c01.",
 		"atlasv1.", "fo1_", "HRKU-", "key-")
+	add(ruleToken, 40, "auscult_") // our own server's
 	// A PEM private key encoded in base64 again, as in a kubeconfig: plain, RSA, EC and OpenSSH.
 	add(ruleToken, 30, "LS0tLS1CRUdJTiBQUklW", "LS0tLS1CRUdJTiBSU0EgUFJJ", "LS0tLS1CRUdJTiBFQyBQUklW", "LS0tLS1CRUdJTiBPUEVOU1NI")
 	return list

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
@@ -21,7 +20,7 @@ type Caller struct {
 	Engine   *engine.Engine
 
 	server   *Server
-	endpoint func() http.Handler
+	endpoint func() *mcp.Endpoint
 	end      context.CancelFunc
 	// These belong to the lock of callers.
 	users int
@@ -75,7 +74,7 @@ func (c *Caller) Release() {
 
 func (s *Server) newCaller(id policy.Identity, e *engine.Engine) *Caller {
 	life, end := context.WithCancel(s.life)
-	return &Caller{Identity: id, Engine: e, server: s, end: end, endpoint: sync.OnceValue(func() http.Handler {
+	return &Caller{Identity: id, Engine: e, server: s, end: end, endpoint: sync.OnceValue(func() *mcp.Endpoint {
 		o := mcp.Options{Version: s.options.Version, Structured: s.Config().MCP.StructuredContent}
 		if s.options.Log.Enabled(life, slog.LevelDebug) { // the SDK tells of every request
 			o.Log = s.options.Log
@@ -137,7 +136,10 @@ func (cs *callers) drop(key string) {
 	c := cs.known[key]
 	delete(cs.known, key)
 	c.end()
-	cs.closing.Go(func() { _ = c.Engine.Close() }) // its logins are killed even so
+	cs.closing.Go(func() {
+		c.endpoint().Close()
+		_ = c.Engine.Close() // its logins are killed even so
+	})
 }
 
 func (cs *callers) count() int {

@@ -43,7 +43,7 @@ type Endpoint struct {
 	requests, calls atomic.Int64
 }
 
-// NewEndpoint serves an engine until life ends, which cancels its calls and closes its sessions.
+// NewEndpoint serves an engine until life ends, which cancels its calls.
 func NewEndpoint(life context.Context, e *engine.Engine, o Options, overflowed func(why error)) *Endpoint {
 	o.door = HTTPDoor
 	h := &Endpoint{engine: e, server: NewServer(life, e, o), overflowed: overflowed}
@@ -55,9 +55,11 @@ func NewEndpoint(life context.Context, e *engine.Engine, o Options, overflowed f
 	h.stateless = handler(sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
 	h.stateful = handler(sdk.StreamableHTTPOptions{SessionTimeout: SessionTimeout})
 	h.server.AddReceivingMiddleware(h.bound)
-	context.AfterFunc(life, func() { h.keepSessions(0) })
 	return h
 }
+
+// Close ends all sessions. An answer that is still to be written is lost.
+func (h *Endpoint) Close() { h.keepSessions(0) }
 
 // IsStanding reports whether a request only waits for notices, so that nothing is lost by ending it.
 func IsStanding(r *http.Request) bool {
