@@ -6,6 +6,7 @@ export CGO_ENABLED := 0
 
 GOLANGCI_VERSION := v2.14.0
 GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE24 ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/node24
 LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*\blab\b' .)))
 IMAGES := base full
 LAB_TIMEOUT := 20m
@@ -17,7 +18,7 @@ build:
 
 # Downloads overlap compilation; tests start once the machine is quiet.
 test: packages
-	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules compile
+	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules test/mcpcheck/node_modules compile
 	$(MAKE) --keep-going lint unit lab
 
 test-full:
@@ -41,7 +42,7 @@ unit:
 
 # Verbose, so that each skipped test is named with its reason.
 lab:
-	go test -tags lab -count=1 -v -p 1 -parallel 4 -timeout $(LAB_TIMEOUT) $(LAB_PACKAGES) | grep --line-buffered -vE '^=== |^ +--- PASS'
+	PATH="$(NODE24)/bin:$$PATH" go test -tags lab -count=1 -v -p 1 -parallel 4 -timeout $(LAB_TIMEOUT) $(LAB_PACKAGES) | grep --line-buffered -vE '^=== |^ +--- PASS'
 
 FAULTS := faults/*.sh
 score: images
@@ -64,3 +65,10 @@ $(GOLANGCI):
 
 test/mcpclient/node_modules: test/mcpclient/package-lock.json
 	if command -v npm >/dev/null; then npm ci --prefix $(@D) --no-audit --no-fund; touch $@; fi
+
+# The conformance suite and the Inspector need a newer Node than Debian 12's. Without one, their tests skip.
+NEW_NODE = node -e 'process.exit(+(parseInt(process.versions.node) < 22))' 2>/dev/null
+test/mcpcheck/node_modules: test/mcpcheck/package-lock.json
+	export PATH="$(NODE24)/bin:$$PATH"; \
+	if ! $(NEW_NODE) && command -v micromamba >/dev/null; then micromamba create -qy -p "$(NODE24)" -c conda-forge nodejs=24; hash -r; fi; \
+	if $(NEW_NODE); then npm ci --prefix $(@D) --no-audit --no-fund --ignore-scripts; touch $@; fi
