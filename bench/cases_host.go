@@ -40,7 +40,7 @@ func hostCases() []benchCase {
 		},
 		{
 			Name: "socket_list, one port", Tool: "socket_list", Args: lab.Args{"port": 20003}, Load: connections,
-			Classic: "ss -t -u -a -n -p '( sport = :20003 or dport = :20003 )'", PeerClassic: "ss -t -u -a -n -p", Want: "python3",
+			Classic: "ss -t -u -a -n -p '( sport = :20003 or dport = :20003 )'", PeerClassic: "ss -t -u -n -p", Want: "python3",
 		},
 		{Name: "file_list", Tool: "file_list", Args: lab.Args{"path": "/srv/crowd"}, Load: crowd, Classic: "ls -l /srv/crowd", Want: "file000007"},
 		{

@@ -12,22 +12,23 @@ import (
 )
 
 // BlockDevices lists the devices that have a size, in the order of their names, from /sys alone: none is opened.
-func BlockDevices(ctx context.Context, h host.Host) ([]linux.BlockDevice, error) {
+// Any other files that the caller names are read with them.
+func BlockDevices(ctx context.Context, h host.Host, also ...string) ([]linux.BlockDevice, Files, error) {
 	const class = "/sys/class/block/"
 	var (
 		files Files
 		links []host.Link
 	)
 	err := Together(func() (err error) {
-		files, err = Read(ctx, h, class+"*/dev", class+"*/size", class+"*/ro",
-			class+"*/device/model", class+"dm-*/dm/name", class+"dm-*/dm/uuid", class+"md*/md/level")
+		files, err = Read(ctx, h, append(also, class+"*/dev", class+"*/size", class+"*/ro",
+			class+"*/device/model", class+"dm-*/dm/name", class+"dm-*/dm/uuid", class+"md*/md/level")...)
 		return err
 	}, func() (err error) {
 		links, err = h.Links(ctx, class+"*", class+"*/slaves/*")
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	parents, partition := map[string][]string{}, map[string]bool{}
 	for _, link := range links {
@@ -57,7 +58,7 @@ func BlockDevices(ctx context.Context, h host.Host) ([]linux.BlockDevice, error)
 	slices.SortFunc(devices, func(a, b linux.BlockDevice) int {
 		return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name))
 	})
-	return devices, nil
+	return devices, files, nil
 }
 
 // deviceKind follows lsblk, which takes a mapped device's kind from the start of its UUID.

@@ -13,7 +13,7 @@ import (
 type DescriptorSearch struct {
 	// Early keeps those numbered below EarlyDescriptors, where nearly every listener is, and all of PID 1's.
 	Early bool
-	// Sockets keeps the holders of these inodes. Past the lowest pid above 1 that holds each, the search may end.
+	// Sockets keeps the holders of these inodes. The search may end once each has one other than PID 1.
 	Sockets []int64
 	// Deleted keeps files that have lost their name.
 	Deleted bool

@@ -54,20 +54,11 @@ type ioRow struct {
 
 func showDevices(ctx context.Context, h host.Host, mounts []linux.Mount) (*devicesView, error) {
 	const mdstat, swaps = "/proc/mdstat", "/proc/swaps"
-	var (
-		devices []linux.BlockDevice
-		mapped  map[string]string
-		files   collect.Files
-	)
-	err := collect.Together(func() (err error) {
-		if devices, err = collect.BlockDevices(ctx, h); err == nil {
-			mapped, err = mapperStates(ctx, h, devices)
-		}
-		return err
-	}, func() (err error) {
-		files, err = collect.Read(ctx, h, mdstat, swaps)
-		return err
-	})
+	devices, files, err := collect.BlockDevices(ctx, h, mdstat, swaps)
+	if err != nil {
+		return nil, err
+	}
+	mapped, err := mapperStates(ctx, h, devices)
 	arrays := map[string]string{}
 	for _, r := range linux.ParseMdstat(files[mdstat].Data) {
 		if arrays[r.Name] = raidState(r); !r.Active { // it has no size, so /sys passed it over

@@ -42,6 +42,32 @@ func (c contract) descriptors() {
 			c.fails("another user's descriptors", got.Hidden, os.ErrPermission)
 		}
 	}
+	c.sharedSocket()
+}
+
+// A socket with two descriptors must not end the search for another.
+func (c contract) sharedSocket() {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	c.must(err)
+	var search host.DescriptorSearch
+	for i, fd := range []int{pair[0], pair[1]} {
+		var st unix.Stat_t
+		c.must(unix.Fstat(fd, &st))
+		search.Sockets = append(search.Sockets, int64(st.Ino))
+		for range 2 {
+			copied, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, (6+i)*host.EarlyDescriptors)
+			c.must(err)
+			c.Cleanup(func() { _ = unix.Close(copied) })
+		}
+		c.must(unix.Close(fd))
+	}
+	got, err := c.Descriptors(c.Context(), search)
+	c.must(err)
+	for _, inode := range search.Sockets {
+		if !slices.ContainsFunc(got.Descriptors, func(d linux.Descriptor) bool { return d.Socket() == inode }) {
+			c.Errorf("no holder of %d among %d descriptors", inode, len(got.Descriptors))
+		}
+	}
 }
 
 func (c contract) readStart() {

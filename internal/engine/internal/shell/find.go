@@ -13,19 +13,35 @@ import (
 )
 
 // Descriptors implements host.Files.
-func (h *Host) Descriptors(ctx context.Context, search host.DescriptorSearch) (held host.Held, err error) {
-	args := []string{"all"}
+func (h *Host) Descriptors(ctx context.Context, search host.DescriptorSearch) (host.Held, error) {
 	switch {
 	case search.Early:
-		args[0] = "early"
+		return h.held(ctx, "early")
 	case search.Deleted:
-		args[0] = "deleted"
-	case len(search.Sockets) > 0:
-		args[0] = "sockets"
-		for _, inode := range search.Sockets {
-			args = append(args, linux.SocketTarget(inode))
+		return h.held(ctx, "deleted")
+	case len(search.Sockets) == 0:
+		return h.held(ctx, "all")
+	}
+	args := []string{"sockets"}
+	for _, inode := range search.Sockets {
+		args = append(args, "-e"+linux.SocketTarget(inode))
+	}
+	// Most sockets have one holder, so the search can end after as many matches as there are sockets.
+	wanted := len(search.Sockets)
+	held, err := h.held(ctx, append(args, "-m"+strconv.Itoa(wanted))...)
+	found := map[string]bool{}
+	for _, d := range held.Descriptors {
+		if d.PID > 1 {
+			found[d.Target] = true
 		}
 	}
+	if err == nil && len(held.Descriptors) == wanted && len(found) < wanted {
+		return h.held(ctx, args...)
+	}
+	return held, err
+}
+
+func (h *Host) held(ctx context.Context, args ...string) (held host.Held, err error) {
 	res, err := h.ask(ctx, "held", args...)
 	if err != nil {
 		return held, err
@@ -44,7 +60,9 @@ func (h *Host) Descriptors(ctx context.Context, search host.DescriptorSearch) (h
 		}
 	}
 	for line := range strings.Lines(res.stderr) {
-		held.Add(host.Link{Err: pathError("open", "/proc/*/fd", errnoOf(line))})
+		if strings.Contains(line, "/proc/") { // not that grep has stopped reading
+			held.Add(host.Link{Err: pathError("open", "/proc/*/fd", errnoOf(line))})
+		}
 	}
 	return held, nil
 }

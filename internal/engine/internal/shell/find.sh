@@ -8,11 +8,12 @@ gnu_find() {
 	[ $printing = 0 ] || return 127
 }
 
-# op_held prints the links in /proc/*/fd of one kind: early, deleted, sockets (the other arguments) or all.
+# op_held prints the links in /proc/*/fd of one kind: early, deleted, all, or sockets, whose other
+# arguments are grep's. That kind always gives 1, so that the client waits for find's complaints.
 op_held() {
 	arg; kind=$a
 	set --
-	while arg; do set -- "$@" -e "$a"; done
+	while arg; do set -- "$@" "$a"; done
 	gnu_find || return
 	case $kind in
 	early) held \( ! -name '???*' -o -path '/proc/1/*' \) ;;
