@@ -193,16 +193,21 @@ func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory,
 	}
 	var lines []line
 	read, oldest := 0, time.Time{}
-	err := h.Journal(ctx, host.JournalQuery{
+	q := host.JournalQuery{
 		Matches: []string{"_UID=0", "SYSLOG_IDENTIFIER=sshd", "SYSLOG_IDENTIFIER=sshd-session", "SYSLOG_IDENTIFIER=dropbear"},
-		Since:   since, Limit: mostEntries,
-	}, func(e linux.JournalEntry) bool {
+		Since:   since, Limit: mostEntries, Words: linux.SSHWords(),
+	}
+	visit := func(e linux.JournalEntry) bool {
 		if l := linux.ParseSSHLine(e.Message); l.Outcome != 0 {
 			lines = append(lines, line{l, connection{e.Boot, e.PID}, e.Time})
 		}
 		read, oldest = read+1, e.Time
 		return true
-	})
+	}
+	err := h.Journal(ctx, q, visit)
+	if q.Words = nil; read == 0 && errors.As(err, new(*host.ExitError)) { // journalctl may be built without patterns
+		err = h.Journal(ctx, q, visit)
+	}
 	if read == mostEntries {
 		err = missedBefore(ctx, h, "the journal's logins", oldest)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	_ "modernc.org/sqlite"
@@ -122,6 +123,9 @@ func TestSSHLines(t *testing.T) {
 	for line, want := range sshLineCases() {
 		if got := ParseSSHLine(line); got != want {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
+		}
+		if want.Outcome != 0 && !slices.ContainsFunc(SSHWords(), func(word string) bool { return strings.Contains(line, word) }) {
+			t.Errorf("%s: holds none of SSHWords", line)
 		}
 	}
 }

@@ -23,6 +23,11 @@ type SSHLine struct {
 	Unknown bool
 }
 
+// SSHWords are words of which every SSHLine holds one.
+func SSHWords() []string {
+	return []string{"Accepted", "Failed", "Invalid", "allowed", "session closed", "authenticating", "succeeded", "attempt"}
+}
+
 // ParseSSHLine gives the zero value for any other line. A client chooses the name, which may pose as the
 // rest of the line, so the address is the last one.
 func ParseSSHLine(message string) SSHLine {

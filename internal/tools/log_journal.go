@@ -53,9 +53,6 @@ func journalEntries(h host.Host, self host.Self, s logSource, level stamp.Level)
 				times = append(times, e.Time.In(self.Zone))
 				return true
 			})
-			if exit, ok := errors.AsType[*host.ExitError](err); ok && exit.Status == 1 && exit.Stderr == "" {
-				err = nil // like grep, it fails when nothing matches
-			}
 			return times, err
 		},
 	}

@@ -101,3 +101,9 @@ func TestLoginListSaysWhatItCannotSee(t *testing.T) {
 	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.Partial, "25000 failed attempts", "only the newest were read")
 	reads(t, enginetest.New(t, All(), fake, "paths.deny = ['/var/log/btmp']").Ask("login_list"), status.Partial, "deny list", "!192.0.2.7")
 }
+
+func TestLoginListWhereJournalctlCannotMatch(t *testing.T) {
+	fake, _ := loginHost("20 Accepted publickey for root from 192.0.2.8 port 4 ssh2")
+	fake.Put("$ journalctl _UID=0 --case-sensitive=true | exit=1", []byte("Compiled without pattern matching support"))
+	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.OK, "1 login", "192.0.2.8")
+}

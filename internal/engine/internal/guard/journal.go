@@ -31,6 +31,8 @@ func (h *Host) Journal(ctx context.Context, q host.JournalQuery, visit func(linu
 	beside.Wait()
 	if exit, ok := errors.AsType[*host.ExitError](err); ok && hidden != nil && strings.Contains(exit.Stderr, "ermission") {
 		err = nil // none of the files is ours, which the gap explains
+	} else if ok && len(q.Words) > 0 && exit.Status == 1 && exit.Stderr == "" {
+		err = nil // like grep, it fails when nothing matches
 	}
 	if err == nil {
 		h.Missed("the system journal", hidden)
