@@ -26,6 +26,7 @@ func (c *Config) check() error {
 	at("paths.deny", c.denials(c.Paths.Deny, true))
 	checkThresholds("thresholds.", c.Thresholds, at)
 	c.Limits.check(at)
+	c.Change.check(at)
 	c.Audit.check(at)
 	c.GitHub.check(at)
 	for _, socket := range c.ContainerSockets {

@@ -16,6 +16,7 @@ type Config struct {
 	Profile    Profile         `toml:"profile"`
 	Tools      Tools           `toml:"tools"`
 	Paths      Paths           `toml:"paths"`
+	Change     Change          `toml:"change"`
 	Limits     Limits          `toml:"limits"`
 	SSH        SSH             `toml:"ssh"`
 	MCP        MCP             `toml:"mcp"`

@@ -33,6 +33,8 @@ type Request struct {
 	Style     render.Style
 	// Scope, on a gate, is the client's side of the call.
 	Scope *wire.Scope
+	// Step makes it a step in the life of the proposal that Tool and Args word. Only a gate and the engine set it.
+	Step *wire.Step
 	// Progress, if set, hears of a call that takes a while. Calls to it never overlap.
 	Progress func(Progress)
 }
@@ -61,6 +63,8 @@ type job struct {
 	budget  budget
 	notes   []string
 	refused bool
+	// proposed is a proposal's own arguments, since Args may describe a step for the records.
+	proposed []tool.Field
 	// fleet merges the results of a fan-out, and asked is the limit before that widened it.
 	fleet *render.Fleet
 	asked int
@@ -113,6 +117,9 @@ func (e *Engine) admit(j *job) (err error) {
 	if j.Scope != nil && j.rejected != "" {
 		return policy.Refuse("gate", "the gate serves nothing until its policy is mended")
 	}
+	if j.Step != nil {
+		return e.admitStep(j)
+	}
 	if err := j.unmask(e.options.Flags.Person); err != nil {
 		return err
 	}
@@ -152,6 +159,11 @@ func (e *Engine) admit(j *job) (err error) {
 	j.budget = j.budgetFor(j.call.Large, len(j.targets))
 	if j.Scope != nil {
 		if err := j.narrow(j.Scope); err != nil {
+			return err
+		}
+	}
+	if request, proposes := j.call.Proposal(); proposes {
+		if err := j.admitProposal(request); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/shell"
 	"github.com/auscult/auscult/internal/github"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/proposal"
+	"github.com/auscult/auscult/internal/store"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -34,6 +37,11 @@ type Options struct {
 	Recorder Recorder
 	// Connections, if set, is shared with the engines of other callers.
 	Connections *Connections
+	// Store, if set, replaces the database in StateDir, and stays open.
+	Store *store.DB
+	// Reviewer, if set, sees each script and proposal. ApprovalURL gives the page that a proposal's answer links to.
+	Reviewer    Reviewer
+	ApprovalURL func(change.ID) string
 	// SSHConfig replaces the configuration's ssh.config.
 	SSHConfig string
 	// Terminal is nil unless a person can be asked for a passphrase or a password.
@@ -57,10 +65,12 @@ type Recorder interface {
 
 // Engine serves one caller.
 type Engine struct {
-	options Options
-	audit   Recorder
-	user    func() string
-	started time.Time
+	options   Options
+	audit     Recorder
+	db        *store.DB
+	proposals proposal.Store
+	user      func() string
+	started   time.Time
 
 	rate     *rate.Limiter
 	refusals *rate.Limiter
@@ -89,6 +99,10 @@ func New(o Options) (*Engine, error) {
 	if e.audit == nil {
 		e.audit = audit.Open(o.StateDir)
 	}
+	if e.db = o.Store; e.db == nil {
+		e.db = store.SQLite(o.StateDir)
+	}
+	e.proposals = proposal.In(e.db)
 	if e.machines = o.Connections; e.machines == nil {
 		e.machines = &Connections{}
 	}
@@ -130,6 +144,9 @@ func (e *Engine) Close() error {
 	var hosts error
 	wg.Go(func() { hosts = e.machines.close(e) })
 	err := e.audit.Close()
+	if e.options.Store == nil {
+		err = errors.Join(err, e.db.Close())
+	}
 	wg.Wait()
 	return errors.Join(err, hosts)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/gated"
 	"github.com/auscult/auscult/internal/host"
@@ -42,6 +43,9 @@ func (e *Engine) askGate(ctx context.Context, j *job, gate *gated.Gate, o *outco
 	if err != nil {
 		return err
 	}
+	if j.Step != nil {
+		return accept(&tool.Tool{Result: reflect.TypeFor[change.Report]()}, response, gate.Upgrade(hello), o)
+	}
 	return accept(j.call.Tool, response, gate.Upgrade(hello), o)
 }
 
@@ -60,7 +64,12 @@ func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire
 		large := j.budgetFor(true, 1)
 		req.Scope.Fleet, req.Scope.Bytes, req.Scope.Lines = true, large.bytes, large.lines
 	}
-	for _, f := range j.Args {
+	args := j.Args
+	if req.Step = j.Step; j.Step != nil {
+		req.Tool, args = j.call.Tool.Name, j.proposed
+		req.Scope.Bytes, req.Scope.Lines = stepBytes, stepLines
+	}
+	for _, f := range args {
 		if f.Name != tool.HostArg {
 			req.Args = append(req.Args, wire.Arg{Name: f.Name, Value: []byte(f.Value)})
 		}

@@ -33,7 +33,7 @@ type outcome struct {
 
 func (e *Engine) runService(ctx context.Context, j *job) outcome {
 	var o outcome
-	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e: e, state: j.state, trail: &o.trail, deadline: time.Now().Add(j.timeout)}})
+	o.data, o.err = e.invoke(ctx, j, tool.Target{Service: service{e: e, caller: j.Caller, state: j.state, trail: &o.trail, deadline: time.Now().Add(j.timeout)}})
 	o.took = time.Since(j.start)
 	e.finish(j, &o)
 	return o
@@ -42,7 +42,10 @@ func (e *Engine) runService(ctx context.Context, j *job) outcome {
 // runOn runs the call on one host. It calls quiet, if set, when the host keeps its login waiting.
 func (e *Engine) runOn(ctx context.Context, j *job, target *policy.Target, quiet func()) outcome {
 	start := time.Now()
-	o := outcome{target: target, err: target.Call(j.call)}
+	o := outcome{target: target}
+	if j.Step == nil { // a step has one host, and was judged in full
+		o.err = target.Call(j.call)
+	}
 	if o.err == nil {
 		o.err = e.reach(ctx, j, &o, quiet)
 		o.err = j.explain(ctx, o.err, o.trail)
@@ -72,6 +75,12 @@ func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) er
 			case <-ended:
 			}
 		}()
+	}
+	if j.call.Tool.Risk == tool.Change {
+		return e.reachChange(ctx, j, m, o)
+	}
+	if err := e.reviewScript(ctx, j, o.target); err != nil {
+		return err
 	}
 	if m.gate != nil {
 		return e.askGate(ctx, j, m.gate, o)

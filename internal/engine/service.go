@@ -15,7 +15,8 @@ import (
 
 // service implements tool.Service.
 type service struct {
-	e *Engine
+	e      *Engine
+	caller Caller
 	*state
 	trail    *guard.Trail
 	deadline time.Time

@@ -21,7 +21,7 @@ func (p Paths) neverOpened(name string) string {
 		return "a process's environment or memory"
 	case below("/proc", "/sys") && !isKernelFile(name), named("kmsg", "trace_pipe*"), below("/dev") && !below("/dev/shm"):
 		return "a kernel file outside the listed ones"
-	case below(p.own...), below("/etc/auscult", "/var/lib/auscult", "/**/.local/state/auscult", "/**/.config/auscult",
+	case below(p.own...), below("/etc/auscult", "/var/lib/auscult*", "/**/.local/state/auscult", "/**/.config/auscult",
 		"/dev/shm/auscult*", "/run/user/*/auscult*"):
 		return "Auscult's own state"
 	case named("*.pub", "authorized_keys", "known_hosts"):

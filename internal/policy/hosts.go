@@ -23,6 +23,7 @@ type Target struct {
 	Groups   []string
 	Paths    Paths
 	Settings host.Settings
+	Changes  Changes
 	// Role, on a server, is the one that decides this call.
 	Role    string
 	refusal error
@@ -62,7 +63,7 @@ func (p *Policy) target(name string) *Target {
 		profile = config.Narrowest(profile, p.flags.Profile)
 	}
 	t := &Target{
-		Name: name, Groups: h.Groups,
+		Name: name, Groups: h.Groups, Changes: changesOf(c),
 		Route: Route{Mode: h.Mode, Sudo: (p.flags.Sudo || h.Sudo != nil && *h.Sudo) && h.Mode != config.ModeGate},
 		Paths: Paths{
 			Profile: profile, Read: slices.Concat(c.Paths.Read, h.Read, p.flags.AllowPaths),

@@ -143,6 +143,9 @@ func (t *Target) Call(call tool.Call) error {
 	if t.refusal != nil {
 		return t.refusal
 	}
+	if request, proposes := call.Proposal(); proposes {
+		return t.MayPropose(request)
+	}
 	for _, path := range call.Paths() {
 		check := t.Paths.MayList
 		if call.Tool.Toolset == Dev {

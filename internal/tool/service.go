@@ -1,6 +1,9 @@
 package tool
 
 import (
+	"context"
+
+	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -9,6 +12,8 @@ import (
 type Service interface {
 	Hosts() []HostEntry
 	Status() ServerStatus
+	// Changes gives one of the caller's proposals or, without an id, the latest.
+	Changes(ctx context.Context, id change.ID) ([]ChangeEntry, error)
 	GitHub() GitHub
 }
 

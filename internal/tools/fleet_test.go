@@ -9,6 +9,7 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 // askFleet asks so many hosts, each of which is the web host with changes.
@@ -100,7 +101,7 @@ func TestEveryToolMerges(t *testing.T) {
 	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) }, enginetest.EveryToolset(All()),
 		"paths.read = ['/var/log']")
 	for _, each := range All() {
-		if !each.OnHost {
+		if !each.OnHost || each.Risk == tool.Change {
 			continue
 		}
 		got := rig.Ask(each.Name, append(enginetest.Required(t, each), "host", "@web")...)

@@ -34,5 +34,12 @@ func All() []*tool.Tool {
 		projectInfo,
 		pythonEnvAudit,
 		codeScan,
+		proposeFileWrite,
+		proposeFileEdit,
+		proposeUnitChange,
+		proposePackageChange,
+		proposeSignal,
+		proposeScript,
+		changeStatus,
 	}
 }

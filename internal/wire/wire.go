@@ -39,6 +39,7 @@ type Request struct {
 	Tool   string `json:"tool,omitempty"`
 	Args   []Arg  `json:"args,omitempty"`
 	Scope  Scope  `json:"scope,omitzero"`
+	Step   *Step  `json:"step,omitempty"`
 }
 
 // Arg is one argument. Its value is bytes, because a path need not be UTF-8.

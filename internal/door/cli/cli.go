@@ -131,5 +131,6 @@ func (a *app) root() *cobra.Command {
 	}
 	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
 	root.AddCommand(a.approverCommand(), a.policyCommand())
+	root.AddCommand(a.changeCommands()...)
 	return root
 }

@@ -100,6 +100,7 @@ func (s *server) handle(ctx context.Context, line []byte) {
 		_ = json.Unmarshal(line, &req) // for its id, if it has one
 	}
 	call.Tool, call.Scope, call.Caller.Client, call.Style = req.Tool, &req.Scope, req.Scope.Client, render.Style{Person: req.Scope.Person}
+	call.Step = req.Step
 	for _, arg := range req.Args {
 		call.Args = append(call.Args, tool.Field{Name: arg.Name, Value: string(arg.Value)})
 	}

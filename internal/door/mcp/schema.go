@@ -44,9 +44,14 @@ func describe(t *tool.Tool, p *policy.Policy) *sdk.Tool {
 		}
 	}
 	encoded, _ := json.Marshal(s) // plain strings and numbers always encode
+	// A proposal changes no host, but each one is kept.
+	proposes, destructive := t.Risk == tool.Change, (*bool)(nil)
+	if proposes {
+		destructive = new(false)
+	}
 	return &sdk.Tool{
 		Name: t.Name, Description: strings.TrimSpace(t.Summary + " " + t.Details), InputSchema: json.RawMessage(encoded),
-		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: !proposes, IdempotentHint: !proposes, DestructiveHint: destructive, OpenWorldHint: new(false)},
 	}
 }
 

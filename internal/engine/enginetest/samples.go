@@ -12,6 +12,13 @@ import (
 
 // samples are values for required arguments, by name, or by "tool.name" where one tool needs its own.
 var samples = map[string]string{
+	"propose_file_write.content":     "new",
+	"propose_file_edit.old_text":     "old",
+	"propose_package_change.action":  "install",
+	"propose_package_change.package": "cron",
+	"propose_script.script":          "true",
+	"propose_unit_change.action":     "restart",
+
 	"container": "web",
 	"path":      "/var/log/syslog",
 	"pid":       "1",

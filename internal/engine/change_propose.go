@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/auscult/auscult/internal/change"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/proposal"
+	"github.com/auscult/auscult/internal/redact"
+	"github.com/auscult/auscult/internal/tool"
+	"github.com/auscult/auscult/internal/wire"
+)
+
+// Submission is a script or a proposal, as a Reviewer gets it: whole, and redacted.
+type Submission struct {
+	Caller     Caller
+	Host, Tool string
+	Args       []tool.Field
+	// Preview is empty for a sandboxed script.
+	Preview change.Preview
+}
+
+// Reviewer gives a second opinion. Its error blocks, as its verdict may, and neither is shown to the requester.
+type Reviewer func(context.Context, Submission) (change.Verdict, error)
+
+// review returns nil if there is no reviewer.
+func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview change.Preview) (*change.Verdict, error) {
+	if e.options.Reviewer == nil {
+		return nil, nil
+	}
+	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Preview: preview}
+	for _, f := range j.Args {
+		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.mask.String(redact.String(f.Value))})
+	}
+	verdict, err := e.options.Reviewer(ctx, s)
+	why := "the reviewer blocked this"
+	if err != nil {
+		verdict, why = change.Verdict{Block: true, Text: "the review failed: " + err.Error()}, "the reviewer gave no verdict, which blocks this"
+	}
+	if verdict.Text = clean(j.mask, verdict.Text); verdict.Block {
+		return &verdict, policy.Refuse("reviewer: "+verdict.Text, "%s; the operator can read why in the audit log", why)
+	}
+	return &verdict, nil
+}
+
+func (e *Engine) reviewScript(ctx context.Context, j *job, t *policy.Target) (err error) {
+	if j.call.Tool.Toolset == "script" {
+		_, err = e.review(ctx, j, t, change.Preview{})
+	}
+	return err
+}
+
+// reachChange is reach for a proposal's tool.
+func (e *Engine) reachChange(ctx context.Context, j *job, m *machine, o *outcome) error {
+	if j.Step != nil {
+		return e.takeStep(ctx, j, m, o)
+	}
+	request, _ := j.call.Proposal()
+	rules := o.target.Changes
+	p := proposal.Proposal{
+		ID: change.NewID(), Owner: e.user(), Client: Clean(j.Caller.Client), Host: o.target.Name, Created: time.Now(),
+		Title: clean(j.mask, request.Title()), Tool: j.Tool, Outcome: change.Outcome{State: change.Pending},
+	}
+	for _, f := range j.Args {
+		if f.Name != tool.HostArg {
+			p.Args = append(p.Args, f)
+		}
+	}
+	if err := e.proposals.Room(ctx, p.Owner, rules.PerHour); err != nil {
+		return err
+	}
+	j.Step = &wire.Step{Op: wire.Propose, ID: p.ID, Owner: p.Owner, OtherApprover: rules.OtherApprover}
+	if err := e.takeStep(ctx, j, m, o); err != nil {
+		return err
+	}
+	report, _ := o.data.(*change.Report)
+	cleaner{zone: time.Local, mask: j.mask}.clean(reflect.ValueOf(report))
+	o.data, p.Preview = nil, report.Preview
+	var blocked error
+	if p.Verdict, blocked = e.review(ctx, j, o.target, p.Preview); blocked != nil {
+		p.State = change.Blocked
+	}
+	if err := errors.Join(blocked, e.proposals.Add(ctx, p, rules.PerHour)); err != nil {
+		return err
+	}
+	answer := &tool.Proposal{ID: p.ID, Title: p.Title, State: p.State, Preview: p.Preview, Expires: p.Created.Add(change.Lifetime)}
+	if e.options.ApprovalURL != nil {
+		answer.URL = e.options.ApprovalURL(p.ID)
+	}
+	o.data = answer
+	return nil
+}
+
+// Changes implements tool.Service.
+func (s service) Changes(ctx context.Context, id change.ID) (entries []tool.ChangeEntry, err error) {
+	const most = 500
+	own, err := s.e.proposals.List(ctx, proposal.Filter{Owner: s.e.user(), Limit: most, Keep: func(p proposal.Proposal) bool {
+		_, unreachable := s.policy.Hosts(p.Host)
+		return unreachable == nil && (id == "" || id == p.ID)
+	}})
+	if err == nil && id != "" && len(own) == 0 {
+		err = proposal.NotFound(id)
+	}
+	for _, p := range own {
+		if p.Unsettled() {
+			if p, err = s.e.settle(ctx, s.caller, p.ID, false); err != nil {
+				return nil, err
+			}
+		}
+		entry := tool.ChangeEntry{
+			ID: p.ID, Host: p.Host, Title: p.Title, State: p.State, Created: p.Created, Approver: p.Approver, Detail: p.Detail, Recheck: p.Recheck,
+		}
+		// A script's output is text of the model's own choosing, from beyond every path rule.
+		if id != "" && p.Tool != "propose_script" && p.Detail != "" {
+			entry.Output = p.Output
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
