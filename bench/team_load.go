@@ -67,6 +67,8 @@ func (t *team) start(ctx context.Context, port int, commandLine string, tokens [
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
 	address := fmt.Sprint("127.0.0.1:", port)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		conn, err := net.Dial("tcp", address)
@@ -74,7 +76,7 @@ func (t *team) start(ctx context.Context, port int, commandLine string, tokens [
 			conn.Close()
 			break
 		}
-		if time.Now().After(deadline) {
+		if len(ended) > 0 || time.Now().After(deadline) {
 			said, _ := os.ReadFile(log)
 			return nil, fmt.Errorf("%s does not listen: %s", commandLine, said)
 		}
