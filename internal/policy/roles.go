@@ -104,9 +104,11 @@ func (p *Policy) For(call tool.Call, targets []*Target) []*Target {
 // decide takes the first role that allows the call. A call that names no path prefers a role that limits none.
 func (rs *Roles) decide(call tool.Call, t Target) *Target {
 	roles, err := rs.granting(call.Tool, &t)
-	for _, other := range call.Borrowed() {
-		if err == nil {
-			_, err = rs.granting(other, &t)
+	borrowed := call.Borrowed()
+	for i := 0; i < len(borrowed) && err == nil; i++ {
+		_, err = rs.granting(borrowed[i], &t)
+		if roles = slices.DeleteFunc(roles, func(r role) bool { return !r.hasTool(borrowed[i]) }); err == nil && len(roles) == 0 {
+			err = Refuse(noRole, "no one role of this caller allows both %s and %s", call.Tool.Name, callName(borrowed[i], &t))
 		}
 	}
 	if err != nil {
@@ -114,7 +116,7 @@ func (rs *Roles) decide(call tool.Call, t Target) *Target {
 		return &t
 	}
 	for _, r := range rs.deny {
-		if r.hasTool(call.Tool) && r.hasHost(&t) {
+		if r.hasHost(&t) && (r.hasTool(call.Tool) || slices.ContainsFunc(borrowed, r.hasTool)) {
 			t.Paths = t.Paths.deniedBy(r)
 		}
 	}

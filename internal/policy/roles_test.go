@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -34,7 +35,8 @@ func decide(t *testing.T, p *policy.Policy, name, host, path string) *policy.Tar
 	t.Helper()
 	all := tools.All()
 	asked := all[slices.IndexFunc(all, func(t *tool.Tool) bool { return t.Name == name })]
-	call, err := asked.Decode([]tool.Field{{Name: "path", Value: path}}, 10)
+	arg := map[string]string{"timeline": "repository"}[name]
+	call, err := asked.Decode([]tool.Field{{Name: cmp.Or(arg, "path"), Value: path}}, 10)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,6 +101,22 @@ func TestRulesNeverCombine(t *testing.T) {
 	}
 	if allowed < 1000 || denied < 1000 {
 		t.Errorf("%d were allowed and %d denied", allowed, denied)
+	}
+}
+
+func TestOneRoleMustHoldABorrowedToolToo(t *testing.T) {
+	const settings = `profile = 'developer'
+		paths.read = ['/srv']
+		roles.git = {hosts = ['web1'], tools = ['git_info']}
+		roles.both = {hosts = ['@web'], tools = ['git_info', 'timeline']}
+		roles.no-paths = {hosts = ['*'], tools = ['*'], paths = []}
+		roles.no-git = {deny = true, hosts = ['web2'], tools = ['@dev']}`
+	for given, want := range map[string]string{"viewer git": "", "no-paths": "", "viewer both": "web1 web2", "both no-git": "web1"} {
+		p, _ := as(t, settings, policy.Identity{Roles: strings.Fields(given)})
+		got := slices.DeleteFunc([]string{"web1", "web2", "db1"}, func(host string) bool { return decide(t, p, "timeline", host, "/srv/app") == nil })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: %q", given, got)
+		}
 	}
 }
 
