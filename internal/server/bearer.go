@@ -40,8 +40,8 @@ func (s *Server) withLogin(next func(http.ResponseWriter, *http.Request, *Caller
 			return
 		}
 		defer c.Release()
-		ctx, cancel := context.WithCancel(r.Context())
-		defer cancel()
+		ctx, cancel := context.WithCancelCause(r.Context())
+		defer cancel(nil)
 		defer time.AfterFunc(recheckEvery, func() { s.recheck(ctx, token, cancel) }).Stop()
 		r.Header.Del("Authorization")
 		next(w, r.WithContext(ctx), c)
@@ -49,11 +49,11 @@ func (s *Server) withLogin(next func(http.ResponseWriter, *http.Request, *Caller
 }
 
 // recheck ends an open request once its login is refused. One that merely cannot be checked runs on.
-func (s *Server) recheck(ctx context.Context, token string, cancel func()) {
+func (s *Server) recheck(ctx context.Context, token string, cancel context.CancelCauseFunc) {
 	for ticks := time.Tick(recheckEvery); ; {
 		id, err := login.Verify(ctx, token, s.tokens, s.Provider())
 		if errors.As(err, new(*login.Refused)) || err == nil && s.Roles(id).Admit() != nil {
-			cancel()
+			cancel(mcp.ErrLoggedOut)
 		}
 		select {
 		case <-ctx.Done():

@@ -66,7 +66,8 @@ func TestRevokingEndsWhatIsOpen(t *testing.T) {
 			t.Fatal(err)
 		}
 		f.post(t, token, listHosts).want(t, 401, "is revoked")
-		wantText(t, <-ended, "error: ")
+		wantText(t, <-ended, "!done")
+		eventually(t, "the work on the host ended", func() bool { return f.cancelled.Load() == 1 })
 		wantText(t, s.Ask(t.Context(), "host_list"), "error: ", "!web1")
 	})
 }

@@ -3,6 +3,7 @@ package server_test
 import (
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/policy"
@@ -53,6 +54,7 @@ func TestIdleCallersMakeRoom(t *testing.T) {
 	f.post(t, carol, listHosts).want(t, 503, "")
 	busy.Release()
 	f.post(t, carol, listHosts).want(t, 200, "web1")
+	eventually(t, "the idle caller expired, and the busy one stayed", func() bool { return f.CallersAfter(time.Hour) == 1 })
 }
 
 func TestShutdownDrains(t *testing.T) {

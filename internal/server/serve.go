@@ -79,10 +79,14 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 		case <-ctx.Done():
 			return s.shutDown(web)
 		case now := <-ticks:
-			s.flushFailures()
-			s.callers.expire(now.Add(-mcp.SessionTimeout))
+			s.tidy(now)
 		}
 	}
+}
+
+func (s *Server) tidy(now time.Time) {
+	s.flushFailures()
+	s.callers.expire(now.Add(-mcp.SessionTimeout))
 }
 
 func (s *Server) shutDown(web *http.Server) error {

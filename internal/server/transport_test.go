@@ -199,6 +199,13 @@ func TestTheRateLimitIsEachCallers(t *testing.T) {
 	t.Parallel()
 	f := start(t, "limits = {calls_per_minute = 1, burst = 1}")
 	f.post(t, f.Token("mallory", "viewer"), listHosts).want(t, 200, "web1")
-	f.post(t, f.Token("mallory", "viewer"), listHosts).want(t, 200, "calls a minute")
+	again := f.Token("mallory", "viewer")
+	for range 200 {
+		f.post(t, again, listHosts).want(t, 200, "calls a minute")
+		f.post(t, again, "{").want(t, 400, "not valid JSON")
+	}
 	f.post(t, f.Token("alice", "viewer"), listHosts).want(t, 200, "web1")
+	if n := len(f.Records(audit.Filter{User: "mallory", Kind: audit.Attempt})); n < 32 || n > 40 {
+		t.Errorf("the flood left %d attempts in the audit log", n)
+	}
 }

@@ -7,14 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"os"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 
 	"github.com/auscult/auscult/internal/engine"
 )
@@ -25,10 +27,6 @@ const HTTPDoor = "http"
 const (
 	// SessionTimeout ends the idle session of a client of an older revision.
 	SessionTimeout = 30 * time.Minute
-	mostSessions   = 256
-	// mostWaiting is how many of a caller's requests may be open, beyond the calls that run at once.
-	mostWaiting = 256
-
 	firstStateless = "2026-07-28"
 )
 
@@ -38,9 +36,13 @@ type Endpoint struct {
 	engine              *engine.Engine
 	server              *sdk.Server
 	stateless, stateful http.Handler
-	// overflowed hears of each request that was turned away before the engine, which would have queued it.
+	// overflowed hears of each request that was turned away before it reached the engine.
 	overflowed      func(why error)
 	requests, calls atomic.Int64
+	logins          logins
+
+	pacing sync.Mutex
+	rate   *rate.Limiter
 }
 
 // NewEndpoint serves an engine until life ends, which cancels its calls.
@@ -54,7 +56,7 @@ func NewEndpoint(life context.Context, e *engine.Engine, o Options, overflowed f
 	}
 	h.stateless = handler(sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
 	h.stateful = handler(sdk.StreamableHTTPOptions{SessionTimeout: SessionTimeout})
-	h.server.AddReceivingMiddleware(h.bound)
+	h.server.AddReceivingMiddleware(h.bound, h.logins.follow)
 	return h
 }
 
@@ -77,15 +79,19 @@ func (h *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if code, why := h.readBody(w, r); why != nil {
 			// The rest of the body is not worth reading.
 			w.Header().Set("Connection", "close")
-			reply := h.engine.Call(r.Context(), engine.Request{Caller: engine.Caller{Door: HTTPDoor}, Malformed: why})
-			Fail(w, code, reply.Results[0].Error)
+			if h.pace() == nil {
+				h.engine.Call(r.Context(), engine.Request{Caller: engine.Caller{Door: HTTPDoor}, Malformed: why}) // for its records
+			}
+			Fail(w, code, why.Error())
 			return
 		}
 	}
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold progress back
+	r.Header.Del(requestHeader)
 	if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
 		h.stateless.ServeHTTP(w, r)
 	} else {
+		defer h.logins.track(r)()
 		h.stateful.ServeHTTP(w, r)
 	}
 }
@@ -94,6 +100,9 @@ func (h *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (int, error)
 	limit := int64(h.engine.Policy().Limits.RequestKiB) << 10
 	tooLarge := func() (int, error) {
 		return http.StatusRequestEntityTooLarge, fmt.Errorf("the request is larger than %d KiB", limit>>10)
+	}
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		return http.StatusUnsupportedMediaType, errors.New("the Content-Type must be application/json")
 	}
 	if r.ContentLength > limit {
 		return tooLarge()
@@ -112,40 +121,6 @@ func (h *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (int, error)
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return 0, nil
-}
-
-func (h *Endpoint) room(open int64) error {
-	most := h.engine.Policy().Limits.CallsAtOnce + mostWaiting
-	if open <= int64(most) {
-		return nil
-	}
-	err := fmt.Errorf("this caller has more than %d requests open; wait for some to end", most)
-	h.overflowed(err)
-	return err
-}
-
-// bound counts calls apart from requests: one request can hold a batch, and a session's call outlives its request.
-func (h *Endpoint) bound(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-		switch method {
-		case "initialize":
-			go h.keepSessions(mostSessions)
-		case "tools/call":
-			defer h.calls.Add(-1)
-			if err := h.room(h.calls.Add(1)); err != nil {
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
-			}
-		}
-		return next(ctx, method, req)
-	}
-}
-
-// keepSessions closes the oldest beyond a number. Clients seldom close their own, and one that finds its session gone opens another.
-func (h *Endpoint) keepSessions(most int) {
-	sessions := slices.DeleteFunc(slices.Collect(h.server.Sessions()), func(s *sdk.ServerSession) bool { return s.ID() == "" })
-	for _, s := range sessions[:max(len(sessions)-most, 0)] {
-		_ = s.Close() // its client learns of it from the next request
-	}
 }
 
 // Fail refuses a request with a JSON-RPC error, which clients show to their users.
