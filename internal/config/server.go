@@ -43,6 +43,10 @@ type OAuth struct {
 	// The server logs in with these to ask the provider about opaque tokens.
 	ClientID        string `toml:"client_id"`
 	ClientSecretEnv string `toml:"client_secret_env"`
+	// People sign in to the console through this client. A public one has no secret.
+	ConsoleClientID  string   `toml:"console_client_id"`
+	ConsoleSecretEnv string   `toml:"console_secret_env"`
+	ConsoleScopes    []string `toml:"console_scopes"`
 }
 
 // WithDefaults fills in what is not set.
@@ -97,6 +101,7 @@ func (o OAuth) check(given bool, at func(string, error)) {
 	_, err := SecureURL(o.Issuer)
 	at("server.oauth.issuer", err)
 	at("server.oauth.client_secret_env", CheckVariable(o.ClientSecretEnv))
+	at("server.oauth.console_secret_env", CheckVariable(o.ConsoleSecretEnv))
 }
 
 // CheckVariable accepts the name of an environment variable, or none. It does not repeat a wrong one, which may be the secret itself.

@@ -37,6 +37,8 @@ type Request struct {
 	Step *wire.Step
 	// Progress, if set, hears of a call that takes a while. Calls to it never overlap.
 	Progress func(Progress)
+	// Early, if set, gets the results of a fan-out as they come, under each host's own name. Calls to it may overlap.
+	Early func(host string, r tool.Result)
 }
 
 // Reply is the answer, redacted and bounded.

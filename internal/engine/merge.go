@@ -37,6 +37,7 @@ func (e *Engine) fanOut(ctx context.Context, j *job) []outcome {
 			yield := sync.OnceFunc(func() { <-slots })
 			defer yield()
 			outcomes[i] = e.runOn(ctx, j, target, yield)
+			e.handOver(ctx, j, &outcomes[i])
 			merging.Lock()
 			defer merging.Unlock()
 			j.fleet.Add(i, outcomes[i].sheet)

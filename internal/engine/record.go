@@ -156,9 +156,11 @@ func (e *Engine) attempt(j *job, why error) audit.Record {
 }
 
 func (e *Engine) outcomes(j *job, outcomes []outcome) []audit.Record {
-	records := make([]audit.Record, len(outcomes))
-	for i, o := range outcomes {
-		records[i] = e.outcome(j, o)
+	records := make([]audit.Record, 0, len(outcomes))
+	for _, o := range outcomes {
+		if !o.recorded {
+			records = append(records, e.outcome(j, o))
+		}
 	}
 	return records
 }

@@ -29,6 +29,8 @@ type outcome struct {
 	result tool.Result
 	text   string
 	sheet  *render.Sheet
+	// recorded is set if that was done ahead of the call's end.
+	recorded bool
 }
 
 func (e *Engine) runService(ctx context.Context, j *job) outcome {

@@ -1,4 +1,4 @@
-// Package inventory finds hosts in other programs' lists, for a person to import.
+// Package inventory finds hosts in other programs' lists, and adds one only once a person has accepted its key.
 package inventory
 
 import (

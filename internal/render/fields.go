@@ -38,14 +38,31 @@ func fieldsOf(t reflect.Type) []field {
 	return fields
 }
 
-// Fields implements tool.Printer. Lines come first, then whatever needs a heading.
-func (p *printer) Fields(data tool.Data) {
+// canvas is where a result is laid out: as text, or as an Outline.
+type canvas interface {
+	tool.Printer
+	table(columns []column)
+}
+
+func lay(p canvas, data tool.Data) {
+	if layout, ok := data.(tool.Layout); ok {
+		layout.Lay(p)
+	} else {
+		p.Fields(data)
+	}
+}
+
+// Fields implements tool.Printer.
+func (p *printer) Fields(data tool.Data) { layFields(p, data) }
+
+// layFields puts lines first, then whatever needs a heading.
+func layFields(p canvas, data tool.Data) {
 	v := reflect.Indirect(reflect.ValueOf(data))
 	if !v.IsValid() {
 		return
 	}
 	if v.Kind() == reflect.Slice {
-		p.list(v)
+		layList(p, v)
 		return
 	}
 	var blocks []field
@@ -71,7 +88,7 @@ func (p *printer) Fields(data tool.Data) {
 	}
 }
 
-func (p *printer) list(rows reflect.Value) {
+func layList(p canvas, rows reflect.Value) {
 	if !isRecord(rows.Type().Elem()) {
 		for i := range rows.Len() {
 			p.Line("", cell(rows.Index(i)))

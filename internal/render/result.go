@@ -26,10 +26,8 @@ func Result(r tool.Result, style Style) string {
 			p.text.WriteString(r.Host + ": ")
 		}
 		p.text.WriteString(p.paint(red, string(r.Status)+":") + " " + r.Error + "\n")
-	} else if layout, ok := r.Data.(tool.Layout); ok {
-		layout.Lay(p)
 	} else {
-		p.Fields(r.Data)
+		lay(p, r.Data)
 	}
 	p.flush()
 	p.page(r.Page)
@@ -45,17 +43,21 @@ func Result(r tool.Result, style Style) string {
 	return p.header(r) + p.text.String()
 }
 
-func (p *printer) header(r tool.Result) string {
-	headline := p.headline
+// headline stands in for a result that gave itself none.
+func headline(r tool.Result, own string) string {
 	switch {
-	case headline != "":
+	case own != "":
+		return own
 	case r.Page != nil && r.Page.Shown == 0 && r.Status == status.Partial:
-		headline = "nothing in what could be seen"
+		return "nothing in what could be seen"
 	case r.Page != nil && r.Page.Shown == 0:
-		headline = "nothing found"
-	default:
-		headline = string(r.Status)
+		return "nothing found"
 	}
+	return string(r.Status)
+}
+
+func (p *printer) header(r tool.Result) string {
+	headline := headline(r, p.headline)
 	var marks []string
 	if r.Status == status.Partial && headline != string(r.Status) {
 		marks = append(marks, string(r.Status))

@@ -4,12 +4,10 @@ import (
 	_ "embed"
 	"fmt"
 	"html"
-	"math"
 	"strings"
-	"time"
 
+	"github.com/auscult/auscult/internal/chart"
 	"github.com/auscult/auscult/internal/diagnose"
-	"github.com/auscult/auscult/internal/measure"
 )
 
 //go:embed report.css
@@ -68,49 +66,28 @@ func (p *htmlPage) table(header []string, rows [][]string) {
 	p.put("</table>\n")
 }
 
-func (p *htmlPage) meters(disks []disk) {
-	const shown = 8
+func (p *htmlPage) meters(gauges []chart.Gauge) {
 	p.put(`<div class="meters">`)
-	for _, d := range disks[:min(len(disks), shown)] {
-		if d.Full != nil && d.Size != nil {
-			p.put(`<code>%s</code><meter max="100" low="80" high="90" optimum="0" value="%s"></meter><span>%s of %s</span>`+"\n",
-				d.Mount, fmt.Sprint(float64(*d.Full)), d.Full.String(), d.Size.String())
-		}
+	for _, g := range gauges {
+		p.put(`<code>%s</code><meter max="100" low="80" high="90" optimum="0" value="%s"></meter><span>%s of %s</span>`+"\n",
+			g.Name, fmt.Sprint(float64(g.Full)), g.Full.String(), g.Of)
 	}
 	p.put("</div>\n")
 }
 
-func (p *htmlPage) charts(h history, asText string) {
-	if len(h.Series) == 0 {
+func (p *htmlPage) charts(series []chart.Series, asText string) {
+	if len(series) == 0 {
 		p.block(asText)
 		return
 	}
-	const layout = "Jan 2 15:04"
 	p.put(`<div class="charts">`)
-	for _, s := range h.Series {
-		end := h.Start.Add(time.Duration(float64(h.Step) * float64(len(s.Values)) * float64(time.Second)))
+	for _, s := range series {
 		p.put(`<figure><figcaption><b>%s</b> usually %s; peak %s at %s</figcaption>
 <svg viewBox="0 0 %s 100" preserveAspectRatio="none" role="img" aria-label="%s"><path d="%s"/></svg>
 <small><span>%s</span><span>%s</span></small></figure>
-`, s.Name, measure.Quantity(s.Usual, s.Unit), measure.Quantity(s.Peak, s.Unit), s.PeakAt.Format(layout),
-			fmt.Sprint(max(len(s.Values), 1)), s.Name, bars(s), h.Start.Format(layout), end.Format(layout))
+`, s.Name, s.Usual, s.Peak, s.PeakAt, fmt.Sprint(s.Steps), s.Name, s.Path, s.From, s.To)
 	}
 	p.put("</div>\n<details><summary>Peaks, and the figures as text</summary>")
 	p.block(asText)
 	p.put("</details>\n")
-}
-
-// bars draws each step up to its highest sample. A step with no sample stays empty, unlike one at zero.
-func bars(s series) string {
-	top := math.Max(s.Peak, math.SmallestNonzeroFloat64)
-	if s.Unit == measure.PercentUnit {
-		top = math.Max(top, 100)
-	}
-	var path strings.Builder
-	for i, value := range s.Values {
-		if value != nil {
-			fmt.Fprintf(&path, "M%d.05 100h.9v-%.1fh-.9z", i, math.Max(*value/top*100, 1.5))
-		}
-	}
-	return path.String()
 }

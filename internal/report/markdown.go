@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/auscult/auscult/internal/chart"
 	"github.com/auscult/auscult/internal/diagnose"
 )
 
@@ -61,6 +62,6 @@ func (m *markdown) table(_ []string, rows [][]string) {
 }
 
 // meters adds nothing to the table of file systems that follows.
-func (*markdown) meters([]disk) {}
+func (*markdown) meters([]chart.Gauge) {}
 
-func (m *markdown) charts(_ history, asText string) { m.block(asText) }
+func (m *markdown) charts(_ []chart.Series, asText string) { m.block(asText) }

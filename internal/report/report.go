@@ -3,11 +3,11 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/chart"
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
@@ -30,38 +30,8 @@ type page interface {
 	block(text string)
 	finding(f diagnose.Finding, lines [][2]string)
 	table(header []string, rows [][]string)
-	meters(disks []disk)
-	charts(h history, asText string)
-}
-
-// The parts of the tools' JSON that are drawn.
-type (
-	disk struct {
-		Mount string           `json:"mount"`
-		Size  *measure.Bytes   `json:"size"`
-		Full  *measure.Percent `json:"full"`
-	}
-	history struct {
-		Start  time.Time       `json:"start"`
-		Step   measure.Seconds `json:"step"`
-		Series []series        `json:"series"`
-	}
-	series struct {
-		Name   string     `json:"name"`
-		Unit   string     `json:"unit"`
-		Usual  float64    `json:"usual"`
-		Peak   float64    `json:"peak"`
-		PeakAt time.Time  `json:"peak_at"`
-		Values []*float64 `json:"values"`
-	}
-)
-
-// view reads a result's data in the shape that its JSON promises. Without data it is empty.
-func view[T any](r tool.Result) (v T) {
-	if data, err := json.Marshal(r.Data); err == nil {
-		_ = json.Unmarshal(data, &v) // the section's own text then still shows
-	}
-	return v
+	meters(gauges []chart.Gauge)
+	charts(series []chart.Series, asText string)
 }
 
 // text is a result as the CLI shows it, less its gaps, which the report gathers in one place.
@@ -73,7 +43,7 @@ func text(r tool.Result) string {
 func (r Report) write(p page) {
 	headline, _, _ := strings.Cut(text(r.Diagnosis), "\n")
 	p.paragraph(headline)
-	if findings := view[struct{ Findings []diagnose.Finding }](r.Diagnosis).Findings; len(findings) > 0 {
+	if findings := tool.View[struct{ Findings []diagnose.Finding }](r.Diagnosis).Findings; len(findings) > 0 {
 		p.heading("Findings")
 		for _, f := range findings {
 			p.finding(f, findingLines(f))
@@ -85,16 +55,16 @@ func (r Report) write(p page) {
 	}
 	p.heading("Key figures")
 	p.block(text(r.System))
-	p.meters(view[tool.Table[disk]](r.Disks).Rows)
+	p.meters(chart.Disks(r.Disks))
 	p.block(text(r.Disks))
 	p.block(text(r.Processes))
 	p.heading("History")
-	p.charts(view[history](r.History), text(r.History))
+	p.charts(chart.History(r.History), text(r.History))
 	p.heading("Timeline")
 	headline, _, _ = strings.Cut(text(r.Timeline), "\n")
 	p.paragraph(headline)
 	var rows [][]string
-	for _, e := range view[tool.Table[linux.Event]](r.Timeline).Rows {
+	for _, e := range tool.View[tool.Table[linux.Event]](r.Timeline).Rows {
 		if e.Count > 1 {
 			e.Text = fmt.Sprintf("%d× %s", e.Count, e.Text)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auscult/auscult/internal/config"
-	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/inventory"
 	"github.com/auscult/auscult/internal/ssh"
 )
 
@@ -58,56 +58,35 @@ func (a *app) hostsAddCommand() *cobra.Command {
 }
 
 func (s *desk) add(ctx context.Context, name string, h config.Host, fingerprint string, offline bool) (string, error) {
-	add := func(d *config.Draft) error { return d.AddHost(name, h) }
-	// The host is contacted with the settings that it is about to have, its groups' included.
-	next, err := config.Preview(s.file, add)
-	if err != nil {
-		return "", err
-	}
-	p, err := policy.New(next, policy.Flags{Hosts: []string{name}}, s.Tools, nil)
+	addition := inventory.Addition{Name: name, Host: h}
+	target, err := addition.Target(s.file, s.Tools)
 	if err != nil {
 		return "", err
 	}
 	var trusted string
-	if target := p.Inventory()[0]; !offline && target.Mode != config.ModeLocal {
+	if !offline && target.Mode != config.ModeLocal {
 		if trusted, err = s.trust(ctx, s.engine.SSH(target.Name, target.Login), fingerprint); err != nil {
 			return "", err
 		}
 	}
-	notice, err := s.edit(add)
+	notice, err := s.edit(addition.Edit)
 	if err != nil {
 		return trusted, err
 	}
 	return trusted + "added " + name + " to " + s.file + notice, nil
 }
 
-// trust makes sure that the host's key is known, and says so if it had to be added.
+// trust asks the person about a key that is unknown, unless they gave its fingerprint.
 func (s *desk) trust(ctx context.Context, c ssh.Client, fingerprint string) (string, error) {
-	known, err := c.KeyIsKnown(ctx)
-	if err != nil || known && fingerprint == "" {
-		return "", err
-	}
-	key, err := c.FetchKey(ctx)
-	if err != nil {
-		return "", err
-	}
-	presents := fmt.Sprintf("%s presents the %s key %s", c.Name, key.Algorithm, key.Fingerprint)
-	switch want := "SHA256:" + strings.TrimPrefix(strings.TrimRight(strings.TrimSpace(fingerprint), "="), "SHA256:"); {
-	case fingerprint != "" && want != key.Fingerprint:
-		return "", fmt.Errorf("%s, not %s; nothing was trusted", presents, want)
-	case known:
-		return "", nil
-	case fingerprint != "":
-	case s.options.Terminal == nil:
-		return "", fmt.Errorf("%s, which is unknown; compare it with ssh-keygen -l on the host, then give it with --fingerprint", presents)
-	case !s.confirm(ctx, presents+".\nCompare it with ssh-keygen -lf /etc/ssh/ssh_host_*_key.pub on the host. Trust it? Type yes: "):
-		return "", errors.New("nothing was trusted or added")
-	}
-	file, err := c.Trust(ctx, key)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("trusted the %s key %s in %s\n", key.Algorithm, key.Fingerprint, file), nil
+	return inventory.Trust(ctx, c, fingerprint, func(key ssh.HostKey) error {
+		switch presents := inventory.Presents(c.Name, key); {
+		case s.options.Terminal == nil:
+			return fmt.Errorf("%s, which is unknown; compare it with ssh-keygen -l on the host, then give it with --fingerprint", presents)
+		case !s.confirm(ctx, presents+".\nCompare it with ssh-keygen -lf /etc/ssh/ssh_host_*_key.pub on the host. Trust it? Type yes: "):
+			return errors.New("nothing was trusted or added")
+		}
+		return nil
+	})
 }
 
 func (s *desk) confirm(ctx context.Context, question string) bool {
