@@ -8,12 +8,14 @@ import (
 	"syscall"
 
 	"github.com/auscult/auscult/internal/door/cli"
+	"github.com/auscult/auscult/internal/sandbox"
 	"github.com/auscult/auscult/internal/tools"
 )
 
 func main() { os.Exit(run()) }
 
 func run() int {
+	sandbox.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends us at once

@@ -100,6 +100,8 @@ type Host interface {
 	// Configuration lists /etc and learns the ports and certificates that its settings name, in two round trips.
 	// Like a probe it gives no text, and it opens neither what the operator denies nor a file of secrets.
 	Configuration(ctx context.Context) (Configuration, error)
+	// RunScript runs a caller's script in the sandbox, on the files that policy lets the caller read.
+	RunScript(ctx context.Context, s Script) (ScriptRun, error)
 	// Missed records something that could not be seen, which makes the answer partial.
 	// A permission error is worded as needing root; gaps with one cause fold into one.
 	Missed(what string, why error)

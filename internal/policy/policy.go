@@ -143,6 +143,9 @@ func (t *Target) Call(call tool.Call) error {
 	if t.refusal != nil {
 		return t.refusal
 	}
+	if err := t.runsItself(call.Tool.Toolset); err != nil {
+		return err
+	}
 	if request, proposes := call.Proposal(); proposes {
 		return t.MayPropose(request)
 	}

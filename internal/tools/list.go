@@ -34,6 +34,7 @@ func All() []*tool.Tool {
 		projectInfo,
 		pythonEnvAudit,
 		codeScan,
+		runScript,
 		proposeFileWrite,
 		proposeFileEdit,
 		proposeUnitChange,
