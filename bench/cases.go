@@ -22,6 +22,7 @@ func allCases() []benchCase {
 		inventoryCases(),
 		containerCases(),
 		devCases(),
+		scriptCases(),
 	)
 }
 
@@ -37,6 +38,8 @@ type benchCase struct {
 	// Load is staged once for the neighbouring cases that share it.
 	Load       load
 	Local, SSH goal
+	// NoSSH marks a tool that plain SSH does not serve.
+	NoSSH bool
 }
 
 // load is a pair of scripts that root runs in the host, with $SCALE set to the -scale flag.

@@ -145,8 +145,10 @@ func (r *report) measure(ctx context.Context, h *lab.Host, o options, cases []be
 		}
 		f, err := askInside[figures](h, request{Options: o, Case: &c})
 		keep(&r.Local, "local", f, err)
-		f, err = measureSSH(ctx, h, o, c)
-		keep(&r.SSH, "over SSH", f, err)
+		if !c.NoSSH {
+			f, err = measureSSH(ctx, h, o, c)
+			keep(&r.SSH, "over SSH", f, err)
+		}
 	}
 	return errors.Join(failures...)
 }

@@ -63,7 +63,7 @@ func (b broker) serve() error {
 		if _, err := unix.Poll(waiting, -1); err != nil && !errors.Is(err, unix.EINTR) {
 			return needs("to hear from its script", err)
 		} else if waiting[0].Revents&unix.POLLHUP != 0 {
-			return errEnded
+			return nil
 		}
 		var c call
 		if waiting[0].Revents&unix.POLLIN == 0 || ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c) != nil {
@@ -81,8 +81,6 @@ func (b broker) serve() error {
 		b.reply(c, result, err)
 	}
 }
-
-var errEnded = errors.New("the script has ended")
 
 func (b broker) reply(c call, result int64, err error) {
 	response := struct {

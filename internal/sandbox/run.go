@@ -71,7 +71,11 @@ func Run(ctx context.Context, script host.Script, view host.View) (host.ScriptRu
 	var serving sync.WaitGroup
 	last, fds, err := receive(control)
 	if len(fds) == 2 {
-		serving.Go(func() { stop(broker{listener: fds[0], root: fds[1], view: view}.serve()) })
+		serving.Go(func() {
+			if err := (broker{listener: fds[0], root: fds[1], view: view}).serve(); err != nil {
+				stop(err)
+			}
+		})
 		last, _, err = receive(control)
 	}
 	_ = cmd.Wait() // the report says how it ended
@@ -88,7 +92,7 @@ func Run(ctx context.Context, script host.Script, view host.View) (host.ScriptRu
 		run.Limit = "the call's time"
 	case ctx.Err() != nil:
 		return run, ctx.Err()
-	case cause != nil && !errors.Is(cause, errEnded):
+	case cause != nil:
 		return run, lacks(cause.Error())
 	default:
 		return run, fmt.Errorf("the sandbox ended before its script: %s", cmd.ProcessState)
