@@ -249,6 +249,11 @@ func matches(pattern, component string) bool {
 	if pattern == component {
 		return true
 	}
+	// A script's every file meets a hundred patterns, and most differ from it at one end.
+	differ := func(p, c byte) bool { return p != c && p != '*' && p != '?' && p != '[' && p != ']' && p != '\\' }
+	if pattern != "" && component != "" && (differ(pattern[0], component[0]) || differ(pattern[len(pattern)-1], component[len(component)-1])) {
+		return false
+	}
 	ok, _ := path.Match(pattern, component) // patterns were checked when loaded
 	return ok
 }

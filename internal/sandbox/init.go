@@ -38,7 +38,7 @@ func supervise() int {
 	} else {
 		r = await(script)
 	}
-	if send(r) != nil {
+	if cmp.Or(os.Stdout.Close(), os.Stderr.Close(), send(r)) != nil {
 		return 1
 	}
 	return 0
@@ -109,7 +109,7 @@ func begin() (pid int, err error) {
 	return pid, send(report{}, listener, root)
 }
 
-// await reaps until the script has ended.
+// await returns when the script has ended, and all that it started.
 func await(script int) report {
 	var starved atomic.Bool
 	go func() {
@@ -127,6 +127,10 @@ func await(script int) report {
 		if pid, err := unix.Wait4(-1, &status, unix.WALL, &usage); pid == script || errors.Is(err, unix.ECHILD) {
 			break
 		}
+	}
+	// The kernel would do this when we exit, but Auscult need not wait for the namespaces to be taken down.
+	for err := error(nil); !errors.Is(err, unix.ECHILD); _, err = unix.Wait4(-1, nil, unix.WALL, nil) {
+		_ = unix.Kill(-1, unix.SIGKILL)
 	}
 	r := report{Exit: status.ExitStatus()}
 	if status.Signaled() {

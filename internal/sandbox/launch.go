@@ -75,7 +75,7 @@ func yield() error {
 	}
 	var one unix.CPUSet
 	one.Set(int(core))
-	return cmp.Or(unix.SchedSetaffinity(0, &one), unix.Setpriority(unix.PRIO_PROCESS, 0, 19))
+	return cmp.Or(unix.SchedSetaffinity(0, &one), unix.Setpriority(unix.PRIO_PROCESS, 0, 10))
 }
 
 // renounce leaves nothing that survives an exec. The thread keeps its own capabilities, which with being

@@ -60,26 +60,35 @@ func Run(ctx context.Context, script host.Script, view host.View) (host.ScriptRu
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &output{stop: stop}, &output{stop: stop}
+	var reading sync.WaitGroup
+	stdout, noStdout := newOutput(&reading, stop)
+	stderr, noStderr := newOutput(&reading, stop)
 	// Killing process 1 ends its whole namespace.
 	cmd := exec.CommandContext(running, "/proc/self/exe", initFlag)
 	cmd.Args[0], cmd.Env, cmd.Dir, cmd.SysProcAttr = "auscult", []string{"GOMAXPROCS=2"}, "/", attr
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(text), stdout, stderr, []*os.File{theirs}
-	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
-		return host.ScriptRun{}, cmp.Or(ctx.Err(), lacks(userNamespaces+" ("+err.Error()+")"))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(text), stdout.pipe, stderr.pipe, []*os.File{theirs}
+	if err = cmp.Or(noStdout, noStderr); err == nil {
+		err = needs(userNamespaces, cmd.Start())
 	}
-	var serving sync.WaitGroup
+	if _ = errors.Join(theirs.Close(), stdout.pipe.Close(), stderr.pipe.Close()); err != nil {
+		return host.ScriptRun{}, cmp.Or(ctx.Err(), lacks(err.Error()))
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
 	last, fds, err := receive(control)
 	if len(fds) == 2 {
-		serving.Go(func() {
+		reading.Go(func() {
 			if err := (broker{listener: fds[0], root: fds[1], view: view}).serve(); err != nil {
 				stop(err)
 			}
 		})
 		last, _, err = receive(control)
 	}
-	_ = cmd.Wait() // the report says how it ended
-	serving.Wait()
+	var death error
+	if err != nil { // no report says that the script's processes are gone
+		death = <-exited
+	}
+	reading.Wait()
 
 	run := host.ScriptRun{Exit: last.Exit, Limit: last.Limit}
 	switch cause := context.Cause(running); {
@@ -95,7 +104,7 @@ func Run(ctx context.Context, script host.Script, view host.View) (host.ScriptRu
 	case cause != nil:
 		return run, lacks(cause.Error())
 	default:
-		return run, fmt.Errorf("the sandbox ended before its script: %s", cmd.ProcessState)
+		return run, fmt.Errorf("the sandbox ended before its script: %w", cmp.Or(death, err))
 	}
 	if err != nil {
 		run.Exit = 128 + int(unix.SIGKILL)
@@ -163,27 +172,3 @@ func receive(control int) (r report, fds []int, err error) {
 }
 
 func closeFD(fd int) { _ = unix.Close(fd) } // nothing was written through any of them
-
-var errOutput = errors.New("too much output")
-
-// output keeps what a script prints, and stops one that prints too much.
-type output struct {
-	data []byte
-	stop context.CancelCauseFunc
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	room := maxOutput - len(o.data)
-	if o.data = append(o.data, p[:min(len(p), room)]...); len(p) > room {
-		o.stop(errOutput)
-	}
-	return len(p), nil
-}
-
-// text drops a line that a cap has cut, because redaction might not know the first half of a secret.
-func (o *output) text(cut bool) string {
-	if cut {
-		return string(o.data[:bytes.LastIndexByte(o.data, '\n')+1])
-	}
-	return string(o.data)
-}
