@@ -9,12 +9,14 @@ import (
 
 	"github.com/auscult/auscult/internal/door/cli"
 	"github.com/auscult/auscult/internal/door/servercli"
+	"github.com/auscult/auscult/internal/sandbox"
 	"github.com/auscult/auscult/internal/tools"
 )
 
 func main() { os.Exit(run()) }
 
 func run() int {
+	sandbox.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the drain

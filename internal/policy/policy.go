@@ -143,11 +143,11 @@ func (t *Target) Call(call tool.Call) error {
 	if t.refusal != nil {
 		return t.refusal
 	}
-	if err := t.runsItself(call.Tool.Toolset); err != nil {
-		return err
-	}
 	if request, proposes := call.Proposal(); proposes {
 		return t.MayPropose(request)
+	}
+	if err := t.runsItself(call.Tool.Toolset); err != nil {
+		return err
 	}
 	for _, path := range call.Paths() {
 		check := t.Paths.MayList

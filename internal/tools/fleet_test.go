@@ -101,7 +101,7 @@ func TestEveryToolMerges(t *testing.T) {
 	rig := enginetest.Fleet(t, All(), 3, func(int) host.System { return hosttest.New(webArchive) }, enginetest.EveryToolset(All()),
 		"paths.read = ['/var/log']")
 	for _, each := range All() {
-		if !each.OnHost || each.Risk == tool.Change {
+		if !each.OnHost || each.Risk == tool.Change || each == runScript { // plain SSH serves neither
 			continue
 		}
 		got := rig.Ask(each.Name, append(enginetest.Required(t, each), "host", "@web")...)

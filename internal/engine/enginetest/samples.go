@@ -22,6 +22,7 @@ var samples = map[string]string{
 	"container": "web",
 	"path":      "/var/log/syslog",
 	"pid":       "1",
+	"script":    "true",
 	"unit":      "cron",
 }
 
