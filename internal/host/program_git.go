@@ -99,6 +99,7 @@ func (g Git) run(onWorkTree bool, args ...string) Command {
 	settings := []string{
 		"core.fsmonitor=", "core.hooksPath=" + nowhere, "core.excludesFile=" + nowhere, "core.attributesFile=" + nowhere,
 		"mailmap.file=" + nowhere, "diff.orderFile=/dev/null", "status.submoduleSummary=false", "core.quotePath=true", "core.bigFileThreshold=8m",
+		"index.sparse=false",
 		"core.preloadIndex=false", "index.threads=1", // a thread counts as a process
 	}
 	for _, name := range g.Filters {

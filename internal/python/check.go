@@ -57,10 +57,12 @@ func Check(sites []Site, env Environment) (a Audit) {
 	for _, name := range slices.Sorted(maps.Keys(installed)) {
 		var versions []string
 		for _, d := range installed[name] {
-			a.Installed, versions = append(a.Installed, d), append(versions, d.Version)
+			if !slices.Contains(versions, d.Version) { // Debian ships some with both kinds of metadata
+				a.Installed, versions = append(a.Installed, d), append(versions, d.Version)
+			}
 			a.judge(d, installed, env)
 		}
-		if len(slices.Compact(slices.Clone(versions))) > 1 {
+		if len(versions) > 1 {
 			a.Problems = append(a.Problems, Problem{Kind: Duplicate, Name: name, Version: strings.Join(versions, ", ")})
 		}
 	}

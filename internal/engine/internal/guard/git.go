@@ -1,10 +1,12 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -25,6 +27,9 @@ type repository struct {
 	// held are the files at the top of the git directories, and those that point elsewhere.
 	held     map[string]host.Info
 	pointers int
+	// exposed are the paths that others than root can change, and closed the directories that only root can enter.
+	exposed []host.Info
+	closed  []string
 	// fragile names a kind of index that git cannot read without writing.
 	fragile    string
 	submodules bool
@@ -80,6 +85,26 @@ func (r *repository) Changes(ctx context.Context, rev git.Revision) ([]git.Chang
 	}
 	out, err := r.output(ctx, r.Git.Changes(rev))
 	return shown(r, git.ParseChanges(out), func(c git.Change) (string, string) { return c.Path, c.From }), r.unlessUnborn(ctx, rev, err)
+}
+
+// noteSparse looks for the empty extension that git writes near the end of a sparse index.
+func (r *repository) noteSparse(ctx context.Context, index host.Info) error {
+	if !index.Mode.IsRegular() || index.Size == 0 {
+		return nil
+	}
+	raw, err := r.h.system.Open(ctx, host.Resolved{Info: index})
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	tail := make([]byte, min(index.Size, 96))
+	if _, err := raw.ReadAt(ctx, tail, index.Size-int64(len(tail))); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if bytes.Contains(tail, []byte("sdir\x00\x00\x00\x00")) {
+		r.fragile = "sparse"
+	}
+	return nil
 }
 
 // unlessUnborn drops the failure to find HEAD in a repository that has no commit yet.
@@ -169,7 +194,7 @@ func (r *repository) output(ctx context.Context, cmd host.Command) ([]byte, erro
 	case len(r.h.target.Paths.Deny) > 0 && slices.ContainsFunc(strings.FieldsFunc(said, isQuoteOrSpace), r.isDenied):
 		return nil, errors.New("git failed on a path that the operator's deny list covers")
 	case r.As != nil:
-		return nil, fmt.Errorf("%w (as the repository's owner, uid %d)", exit, r.As.UID)
+		return nil, fmt.Errorf("%w (git runs as uid %d, because others than root can change the repository)", exit, r.As.UID)
 	}
 	return nil, exit
 }

@@ -1,7 +1,7 @@
 package guard
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/auscult/auscult/internal/git"
 	"github.com/auscult/auscult/internal/host"
-	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -34,7 +33,7 @@ func (h *Host) Repository(ctx context.Context, name string) (host.Repository, er
 	if err := r.examine(ctx); err != nil {
 		return nil, late(err, r.Root())
 	}
-	return r, nil
+	return r, r.chooseAccount(ctx)
 }
 
 // find looks upwards, as far as the grant goes.
@@ -56,6 +55,7 @@ func (r *repository) find(ctx context.Context, at host.Resolved) error {
 	}
 	for i, dir := range dirs {
 		dotGit, head, objects, modules := found[4*i], found[4*i+1], found[4*i+2], found[4*i+3]
+		top := host.Resolved{Info: dir, Parents: steps[:len(host.Ancestors(dir.Path))]}
 		switch {
 		case dotGit.Err == nil:
 			r.WorkTree, r.submodules = dir.Path, modules.Err == nil
@@ -71,8 +71,9 @@ func (r *repository) find(ctx context.Context, at host.Resolved) error {
 		case path.Base(dir.Path) == ".git": // its files have their rules by their place in the work tree
 			return fmt.Errorf("%s is git's own directory; give the work tree, %s", dir.Path, path.Dir(dir.Path))
 		}
-		r.Dir, r.Common = dir.Path, dir.Path
-		return r.chooseAccount(ctx, dir, steps)
+		r.Dir, r.Common, r.held[dir.Path] = dir.Path, dir.Path, dir
+		r.watch(top)
+		return nil
 	}
 	return status.Errorf(status.NotFound, "no git repository holds %s within the granted paths; the top of its work tree must be granted", at.Path)
 }
@@ -83,6 +84,7 @@ func (r *repository) followDotGit(ctx context.Context, dotGit host.Info) (host.I
 		if err != nil {
 			return dotGit, err
 		}
+		r.watch(target)
 		dotGit = target.Info
 	}
 	if dotGit.Mode.IsDir() {
@@ -98,28 +100,6 @@ func (r *repository) followDotGit(ctx context.Context, dotGit host.Info) (host.I
 		return dotGit, fmt.Errorf("%s names no git directory", dotGit.Path)
 	}
 	return r.follow(ctx, dotGit.Path, r.WorkTree, strings.TrimRight(target, "\r\n"))
-}
-
-// chooseAccount has root run git as the repository's owner, who then gains nothing by changing it meanwhile.
-// Below a directory that only root can enter, the owner can do neither.
-func (r *repository) chooseAccount(ctx context.Context, dir host.Info, steps []host.Info) error {
-	self, err := r.h.Self(ctx)
-	closed := func(d host.Info) bool {
-		return d.UID == 0 && d.Mode&0o011 == 0 && d.Mode.IsDir() && linux.Within(dir.Path, d.Path)
-	}
-	if err != nil || self.UID != 0 || dir.UID == 0 || slices.ContainsFunc(steps, closed) {
-		return err
-	}
-	r.As = &host.GitOwner{UID: dir.UID, GID: dir.GID}
-	files, err := r.h.system.Read(ctx, "/etc/passwd")
-	if err != nil {
-		return err
-	}
-	accounts := linux.ParseAccounts(files[0].Data)
-	if account, ok := accounts.Find(accounts.Name(dir.UID)); ok && account.Home != "" {
-		r.As.GID, r.As.Listed = account.GID, true
-	}
-	return nil
 }
 
 func (r *repository) examine(ctx context.Context) error {
@@ -143,7 +123,10 @@ func (r *repository) examine(ctx context.Context) error {
 	if err := r.alternates(ctx, r.Common+"/objects"); err != nil {
 		return err
 	}
-	return r.settings(ctx, r.Common+"/config", r.Dir+"/config.worktree")
+	sparse := make(chan error, 1)
+	go func(index host.Info) { sparse <- r.noteSparse(ctx, index) }(r.held[r.Dir+"/index"])
+	err := r.settings(ctx, r.Common+"/config", r.Dir+"/config.worktree")
+	return cmp.Or(err, <-sparse)
 }
 
 // list refuses a git directory with a link, a FIFO or a device among the files that git reads.
@@ -161,7 +144,7 @@ func (r *repository) list(ctx context.Context, dir string) error {
 			return r.refuse("%s is a %s, which could lead git outside the granted paths", info.Path, host.Kind(info.Mode))
 		case rest == "" || path.Base(rest) == "alternates":
 			r.held[info.Path] = info
-			if strings.HasPrefix(top, "sharedindex.") {
+			if dir == r.Dir && strings.HasPrefix(top, "sharedindex.") {
 				r.fragile = "split"
 			}
 		}
@@ -201,8 +184,7 @@ func (r *repository) settings(ctx context.Context, files ...string) error {
 	}
 	for i, file := range files {
 		// A section's name has no escapes, so most files need no parsing.
-		text := bytes.ToLower([]byte(texts[i]))
-		if !slices.ContainsFunc([]string{"filter", "include", "sparse"}, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
+		if text := strings.ToLower(texts[i]); !strings.Contains(text, "filter") && !strings.Contains(text, "include") {
 			continue
 		}
 		out, err := r.output(ctx, host.GitSettings(file))
@@ -225,11 +207,10 @@ func (r *repository) setting(ctx context.Context, file string, s git.Setting) er
 		if r.Filters = append(r.Filters, rest[:dot]); strings.Contains(rest, "=") || len(r.Filters) > mostPointers {
 			return r.refuse("%s defines filters that cannot be turned off", file)
 		}
-	case s.Key == "index.sparse" && !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(s.Value)):
-		r.fragile = "sparse"
 	case s.Key == "include.path", section == "includeif" && strings.HasSuffix(rest, ".path"):
 		included, err := r.follow(ctx, file, path.Dir(file), s.Value)
 		if status.Of(err) == status.NotFound {
+			r.exposed = append(r.exposed, host.Info{GID: nobody}) // it is not known who could make it
 			return nil
 		} else if err != nil {
 			return err
@@ -258,6 +239,9 @@ func (r *repository) follow(ctx context.Context, file, base, target string) (hos
 	to, err := r.h.Granted(ctx, joined(base, target))
 	if status.Of(err) == status.Denied {
 		return host.Info{}, r.refuse("%s leads outside the granted paths; the operator can grant the path that it names", file)
+	}
+	if err == nil {
+		r.watch(to)
 	}
 	return to.Info, err
 }
