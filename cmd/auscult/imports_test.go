@@ -21,7 +21,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	pure := slices.Concat(system, reach, above("policy", "config", "audit"))
 	forbidden := map[string][]string{
 		"tools": pure, "collect": pure, "diagnose": append(above("collect"), pure...), "linux": pure, "logs": pure,
-		"tool": pure, "render": pure, "redact": pure, "policy": slices.Concat(system, above("audit")),
+		"command": pure, "netprobe": pure, "tool": pure, "render": pure, "redact": pure, "policy": slices.Concat(system, above("audit")),
 		"host": above("policy", "tool"), "audit": above("policy", "tools"), "config": above("policy"),
 		"engine": {internal + "tools", internal + "collect", internal + "door/cli", internal + "door/mcp"},
 	}

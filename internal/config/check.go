@@ -28,6 +28,8 @@ func (c *Config) check() error {
 	c.Limits.check(at)
 	c.Change.check(at)
 	c.Audit.check(at)
+	c.Commands.Check(func(key string, err error) { at("commands."+key, err) })
+	c.Probe.Check(func(key string, err error) { at("probe."+key, err) })
 	c.GitHub.check(at)
 	for _, socket := range c.ContainerSockets {
 		at("container_sockets", socket.Check())

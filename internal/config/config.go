@@ -4,7 +4,9 @@ package config
 import (
 	"time"
 
+	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/netprobe"
 )
 
 // Version is the format that this program reads. A file without one is version 1.
@@ -23,6 +25,8 @@ type Config struct {
 	Audit      Audit           `toml:"audit"`
 	Mask       Mask            `toml:"mask"`
 	GitHub     GitHub          `toml:"github"`
+	Commands   command.Table   `toml:"commands"`
+	Probe      netprobe.List   `toml:"probe"`
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
 	// ContainerSockets replaces the search for container engines.

@@ -74,6 +74,8 @@ type Listening interface {
 type Host interface {
 	Files
 	Listening
+	Lines
+	Network
 	Workspace
 	// Name is the host's name in the inventory.
 	Name() string

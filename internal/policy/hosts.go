@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/netprobe"
 	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -27,6 +29,9 @@ type Target struct {
 	// Role, on a server, is the one that decides this call.
 	Role    string
 	refusal error
+
+	commands command.Table
+	probes   netprobe.List
 }
 
 // Route is how a host is reached. The Login is empty for this machine.
@@ -63,7 +68,7 @@ func (p *Policy) target(name string) *Target {
 		profile = config.Narrowest(profile, p.flags.Profile)
 	}
 	t := &Target{
-		Name: name, Groups: h.Groups, Changes: changesOf(c),
+		Name: name, Groups: h.Groups, commands: c.Commands, probes: c.Probe, Changes: changesOf(c),
 		Route: Route{Mode: h.Mode, Sudo: (p.flags.Sudo || h.Sudo != nil && *h.Sudo) && h.Mode != config.ModeGate},
 		Paths: Paths{
 			Profile: profile, Read: slices.Concat(c.Paths.Read, h.Read, p.flags.AllowPaths),

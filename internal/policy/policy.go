@@ -149,6 +149,9 @@ func (t *Target) Call(call tool.Call) error {
 	if err := t.runsItself(call.Tool.Toolset); err != nil {
 		return err
 	}
+	if err := t.reaches(call); err != nil {
+		return err
+	}
 	for _, path := range call.Paths() {
 		check := t.Paths.MayList
 		if call.Tool.Toolset == Dev {

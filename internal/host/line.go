@@ -1,0 +1,46 @@
+package host
+
+import (
+	"context"
+
+	table "github.com/auscult/auscult/internal/command"
+)
+
+// Lines runs the command lines that the operator's table allows.
+type Lines interface {
+	// ParseLine judges a line against the table, and its paths by their names.
+	ParseLine(text, dir string) (table.Line, error)
+	// Expand gives the paths that an operand stands for: itself, or the matches of its "*" that are not denied.
+	Expand(ctx context.Context, operand string) ([]string, error)
+	// RunLine judges a line, and its paths once resolved, and runs its program.
+	RunLine(ctx context.Context, q LineQuery) (Printed, error)
+}
+
+// LineQuery is a command line, and the part of its output that is wanted.
+type LineQuery struct {
+	Text, Dir string
+	// Skip lines are passed over, from the end if the program prints a log.
+	Skip, Limit int
+	// Loaded lists the kernel modules that the program may use.
+	Loaded []string
+}
+
+// Printed is redacted lines of a program's output.
+type Printed struct {
+	Lines []string
+	// Total is -1 if the program had not ended in time.
+	Total, Exit int
+}
+
+// Allowed is a program that the table of command lines allows. Like all that is Unscreened, only the guard can run it.
+func Allowed(env []string, program string, args []string) Command {
+	if len(env) == 0 {
+		return command(Unscreened, program, args...)
+	}
+	return command(Unscreened, "env", append(append(env[:len(env):len(env)], program), args...)...)
+}
+
+// UnitFiles prints the files that define units, without their text.
+func UnitFiles(units ...string) Command {
+	return Manager{}.systemctl(Facts, append([]string{"show", "--property=FragmentPath,DropInPaths", "--"}, units...)...)
+}
