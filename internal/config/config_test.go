@@ -73,7 +73,7 @@ func TestSameResultHoweverSaved(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n\nprofle = 'standard'":                                  `:3: unknown key "profle"; closest is profile`,
+		"\n\nprofille = 'standard'":                                `:3: unknown key "profille"; closest is profile`,
 		"[paths]\r\ndeny = ['a']\r\nDeny = []":                     `:3: unknown key "paths.Deny"; closest is deny`,
 		"[hosts.a]\nthresholds = { disk = 5 }":                     `:2: unknown key "hosts.a.thresholds.disk"`,
 		"[hosts.web.example]":                                      `[hosts."a.b"]`,
