@@ -22,6 +22,8 @@ func allCases() []benchCase {
 		inventoryCases(),
 		containerCases(),
 		devCases(),
+		commandCases(),
+		probeCases(),
 		scriptCases(),
 	)
 }

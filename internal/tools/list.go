@@ -29,6 +29,8 @@ func All() []*tool.Tool {
 		containerInfo,
 		hostList,
 		serverStatus,
+		runCommand,
+		netProbe,
 		gitInfo,
 		githubInfo,
 		projectInfo,

@@ -19,6 +19,8 @@ var samples = map[string]string{
 	"propose_script.script":          "true",
 	"propose_unit_change.action":     "restart",
 
+	"command":   "uptime",
+	"target":    "db.example.com:5432",
 	"container": "web",
 	"path":      "/var/log/syslog",
 	"pid":       "1",
@@ -48,7 +50,7 @@ func Default(tools []*tool.Tool) []*tool.Tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t *tool.Tool) bool { return t.Toolset != "" })
 }
 
-// EveryToolset is the setting that turns all of the tools on.
+// EveryToolset is the setting that turns all of the tools on, and lists the sample target.
 func EveryToolset(tools []*tool.Tool) string {
 	var names []string
 	for _, t := range tools {
@@ -57,5 +59,5 @@ func EveryToolset(tools []*tool.Tool) string {
 		}
 	}
 	slices.Sort(names)
-	return "tools.toolsets = [" + strings.Join(slices.Compact(names), ", ") + "]"
+	return "probe.targets = ['" + samples["target"] + "']\ntools.toolsets = [" + strings.Join(slices.Compact(names), ", ") + "]"
 }

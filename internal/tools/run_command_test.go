@@ -1,0 +1,189 @@
+package tools
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host/hosttest"
+	"github.com/auscult/auscult/internal/status"
+)
+
+const commandsOn = "tools.toolsets = ['command', 'probe']"
+
+// printedBy follows the cursor to the end of a command's output.
+func printedBy(t *testing.T, rig *enginetest.Rig, line, limit string) string {
+	t.Helper()
+	var all []string
+	for cursor := ""; ; {
+		got := rig.Ask("run_command", "command", line, "limit", limit, "cursor", cursor)
+		out := enginetest.Data[commandOutput](t, got)
+		var page []string
+		for _, row := range out.Rows {
+			page = append(page, row.Text+"\n")
+		}
+		if out.FromEnd {
+			all = append(page, all...)
+		} else {
+			all = append(all, page...)
+		}
+		if cursor = string(got.Page.Cursor); cursor == "" {
+			return strings.Join(all, "")
+		}
+	}
+}
+
+func TestReadersAgreeWithTheRealPrograms(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var text strings.Builder
+	for n := range 12_000 { // several chunks
+		word := []string{"ok", "Rare failure", "rare"}[max(0, random.IntN(400)-397)]
+		fmt.Fprintf(&text, "line %d of the file is %s%s\n", n, word, strings.Repeat(" and so on", random.IntN(4)))
+	}
+	fake := hosttest.New()
+	fake.Put("/var/log/a.log", []byte(text.String()))
+	rig := enginetest.New(t, All(), fake, commandsOn, "limits.answer_kib = 2")
+	for _, line := range []string{
+		"head", "head -120", "tail", "tail -n 120", "tail -n +11900", "tail -n 0", "grep rare", "grep -in rare", "grep -c -i rare", "grep -v ok",
+		"grep -n -C2 Rare", "grep -A1 -m3 rare", "grep -B3 -e Rare -e rare", "grep -Eo '[0-9]+00 of'", "grep -w 77", "grep absent",
+	} {
+		real := exec.CommandContext(t.Context(), "sh", "-c", line)
+		real.Stdin = strings.NewReader(text.String())
+		want, _ := real.Output() // grep fails when it selects nothing
+		if got := printedBy(t, rig, line+" /var/log/a.log", "100"); got != string(want) {
+			t.Errorf("%s: got\n%.600s\nwant\n%.600s", line, got, want)
+		}
+	}
+}
+
+func TestReadersPageThroughSeveralFiles(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/a --\n1\n2\n3\n-- /var/log/b --\n4\n5\n6\n"), commandsOn)
+	for line, want := range map[string]string{
+		"cat /var/log/*":      "1\n2\n3\n4\n5\n6\n",
+		"tail -2 /var/log/*":  "==> /var/log/a <==\n2\n3\n==> /var/log/b <==\n5\n6\n",
+		"grep -rl 5 /var/log": "/var/log/b\n",
+	} {
+		for _, limit := range []string{"1", "2", "3", "4", "50"} {
+			if got := printedBy(t, rig, line, limit); got != want {
+				t.Errorf("%s, by %s: got %q", line, limit, got)
+			}
+		}
+	}
+}
+
+func TestPatternsCannotSpellOutASecret(t *testing.T) {
+	long := strings.Repeat("x ", 30_000) + "password=hunter2 needle " + strings.Repeat("y ", 30_000)
+	fake := hosttest.New("-- /var/log/a --\npassword=hunter2\n" + long + "\n-- /var/log/password=hunter2 --\n1\n")
+	rig := enginetest.New(t, All(), fake, commandsOn)
+	for _, form := range []string{"grep -c %s /var/log/a", "grep -vc %s /var/log/a", "grep -o %s /var/log/a", "grep -rc --include '*%s*' 1 /var/log", "cat /var/log/*%s*"} {
+		right, wrong := rig.Ask("run_command", "command", fmt.Sprintf(form, "hun")), rig.Ask("run_command", "command", fmt.Sprintf(form, "xyz"))
+		if strings.ReplaceAll(wrong.Text, "xyz", "hun") != right.Text {
+			t.Errorf("%s:\n%s\n%s", form, right.Text, wrong.Text)
+		}
+	}
+	if got := printedBy(t, rig, "grep -c needle /var/log/a", "5"); got != "1\n" {
+		t.Errorf("a word deep in a long line is counted %q times", got)
+	}
+}
+
+func TestRefusedCommandsAndProbesTouchNoHost(t *testing.T) {
+	for _, c := range []struct{ setting, tool, arg, value string }{
+		{"", "run_command", "command", "rm /x"},
+		{"", "run_command", "command", "cat /etc/shadow"},
+		{"", "run_command", "command", "cat /proc/1/environ"},
+		{"", "run_command", "command", "sar -f /root/x"},
+		{"paths.deny = ['/srv']", "run_command", "command", "ls /srv/*"},
+		{"paths.deny = ['/srv']", "run_command", "command", "find /etc -newer /srv/x"},
+		{"profile = 'restricted'", "run_command", "command", "ls /etc"},
+		{"profile = 'restricted'", "run_command", "command", "ps aux"},
+		{"profile = 'restricted'", "run_command", "command", "pgrep -a x"},
+		{"profile = 'restricted'", "run_command", "command", "w"},
+		{"profile = 'restricted'", "run_command", "command", "dmesg"},
+		{"profile = 'restricted'", "run_command", "command", "journalctl"},
+		{"profile = 'restricted'", "run_command", "command", "systemctl status cron"},
+		{"profile = 'restricted'", "run_command", "command", "systemctl --failed"},
+		{"profile = 'restricted'", "run_command", "command", "tail /var/log/syslog"},
+		{"commands.remove = ['ps']", "run_command", "command", "ps"},
+		{"commands.remove = ['ip route']", "run_command", "command", "ip r get 10.0.0.1"},
+		{"", "net_probe", "target", "localhost"},
+		{"probe.targets = ['a.test']", "net_probe", "target", "data.a.test"},
+		{"probe.targets = ['http://a.test/']", "net_probe", "target", "http://a.test/?data"},
+	} {
+		fake := hosttest.New()
+		if got := enginetest.New(t, All(), fake, commandsOn, c.setting).Ask(c.tool, c.arg, c.value); got.Status != status.Denied || fake.Uses() != 0 {
+			t.Errorf("%v: %d uses of the host, and %s", c, fake.Uses(), got.Text)
+		}
+	}
+}
+
+func TestOperatorsAddCommands(t *testing.T) {
+	fake := hosttest.New("-- $ chronyc -n sources --\nntp1 password=hunter2\n")
+	entry := "[commands.add.chronyc]\nswitches = '-n'\nverbs.sources = {}"
+	rig := enginetest.New(t, All(), fake, commandsOn, entry)
+	if got := printedBy(t, rig, "chronyc sources -n", "5"); got != "ntp1 password=[redacted]\n" {
+		t.Errorf("got %q", got)
+	}
+	for _, refused := range []enginetest.Result{
+		rig.Ask("run_command", "command", "chronyc makestep"),
+		enginetest.New(t, All(), fake, commandsOn, "profile = 'restricted'", entry).Ask("run_command", "command", "chronyc -n sources"),
+	} {
+		if refused.Status != status.Denied {
+			t.Error(refused.Text)
+		}
+	}
+	for text, want := range map[string]string{
+		"[commands.add.x]\noptions = { '-n' = '<nubmer>' }": "c.toml:2: commands.add.x.options: no type <nubmer>",
+		"[commands.add.x]\noperands = ['<path>,...']":       "cannot be in a list",
+		"[commands.add.x]\nshows = 'all'":                   "must be one of",
+		"[commands.add.x]\nswitch = '-a'":                   "switches",
+		"[commands.add.'/tmp/x']":                           "bare name",
+		"commands.remove = ['lsfo']":                        "lsof",
+		"commands.remove = ['ip r']":                        "write route",
+		"probe.targets = ['*.test']":                        "wildcard",
+		"probe.networks = ['10.0.0.1']":                     "not a network",
+	} {
+		if _, err := config.Parse("/c.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v; want %q", text, err, want)
+		}
+	}
+}
+
+// The lab's own kernel has neither modules nor automounts, so these are staged on a fake host too.
+func TestCommandsLoadAndMountNothing(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New(`
+-- /proc/modules --
+udp_diag 1 0 - Live 0x0
+-- /proc/self/mountinfo --
+1 0 8:1 / / rw - ext4 /dev/sda1 rw
+2 1 0:9 / /srv/lazy rw - autofs systemd-1 rw
+-- /srv/lazy/ --
+-- $ env PROC_NET_TCP=/proc/net/tcp ss -t -i --
+from /proc
+-- $ du --exclude=/srv/lazy /srv --
+4	/srv␀
+-- $ find /srv -path /srv/lazy -prune --
+/srv␀
+`), commandsOn)
+	for _, line := range []string{"ss -ti", "du /srv", "find /srv"} {
+		if got := rig.Ask("run_command", "command", line); got.Status != status.Partial || !slices.ContainsFunc([]string{"not loaded", "automount"}, func(why string) bool {
+			return strings.Contains(got.Text, why)
+		}) {
+			t.Errorf("%s: %s", line, got.Text)
+		}
+	}
+	if got := rig.Ask("run_command", "command", "ls /srv/lazy"); got.Status != status.Unavailable || !strings.Contains(got.Text, "automount") {
+		t.Error(got.Text)
+	}
+}
+
+func TestDmesgShowsItsEnd(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New("-- $ dmesg --syslog --\n1\n2\n3\n"), commandsOn)
+	if got := rig.Ask("run_command", "command", "dmesg", "limit", "1"); !strings.Contains(got.Text, "\n  3\n") || printedBy(t, rig, "dmesg", "2") != "1\n2\n3\n" {
+		t.Error(got.Text)
+	}
+}
