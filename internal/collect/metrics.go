@@ -44,8 +44,14 @@ func (a Archives) Read(ctx context.Context, h host.Host) Past {
 	}
 	for i, archive := range a.pcp {
 		jobs = append(jobs, func() error {
-			values, err := archive.values(early, h, archive.name.HostValues(a.window.Since.Add(-leadIn), a.window.Until))
+			since := a.window.Since.Add(-leadIn)
+			values, err := archive.values(early, h, archive.name.HostValues(since, a.window.Until))
 			fine[i] = values.Metrics()
+			// Not asked for from the start, since a container host has hundreds of links.
+			if err == nil && len(fine[i][linux.CPUSeries]) > 0 && len(fine[i][linux.NetInSeries]) == 0 {
+				values, err = archive.values(early, h, archive.name.LinkValues(since, a.window.Until))
+				fine[i].Join(values.Traffic())
+			}
 			return err
 		})
 	}

@@ -24,6 +24,11 @@ func (a PCPArchive) HostValues(since, until time.Time) Command {
 	return a.values(Facts, since, until, strings.Fields(linux.PCPHostMetrics)...)
 }
 
+// LinkValues prints linux.PCPLinkMetrics.
+func (a PCPArchive) LinkValues(since, until time.Time) Command {
+	return a.values(Facts, since, until, strings.Fields(linux.PCPLinkMetrics)...)
+}
+
 // ProcessValues prints linux.PCPProcessMetrics, whose instances are named by their command lines.
 func (a PCPArchive) ProcessValues(since, until time.Time) Command {
 	return a.values(Text, since, until, strings.Fields(linux.PCPProcessMetrics)...)

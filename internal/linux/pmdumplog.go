@@ -72,7 +72,8 @@ func Rates(counter []Point, scale float64) (rates []Point) {
 	return rates
 }
 
-// PCPHostMetrics are those that PCPValues.Metrics needs. pmlogger's stock configuration records them all.
+// PCPHostMetrics are those that PCPValues.Metrics needs. pmlogger's stock configuration records them all,
+// but for network.all in old versions.
 const PCPHostMetrics = "kernel.all.load kernel.all.cpu.user kernel.all.cpu.nice kernel.all.cpu.sys kernel.all.cpu.intr " +
 	"kernel.all.cpu.idle kernel.all.cpu.wait.total kernel.all.cpu.steal mem.physmem mem.util.available swap.used " +
 	"disk.all.read_bytes disk.all.write_bytes network.all.in.bytes network.all.out.bytes"
@@ -106,6 +107,28 @@ func (v PCPValues) Metrics() Metrics {
 			m.add(CPUSeries, idle.Time, 100*busy/all)
 			m.add(IOWaitSeries, idle.Time, 100*wait/all)
 			m.add(StealSeries, idle.Time, 100*steal/all)
+		}
+	}
+	return m
+}
+
+// PCPLinkMetrics stand in for network.all, which PCP 5.0 does not record.
+const PCPLinkMetrics = "network.interface.in.bytes network.interface.out.bytes"
+
+// Traffic sums the rates of the physical links in PCPLinkMetrics.
+func (v PCPValues) Traffic() Metrics {
+	m := Metrics{}
+	for series, metric := range map[string]string{NetInSeries: "network.interface.in.bytes", NetOutSeries: "network.interface.out.bytes"} {
+		sums := map[time.Time]float64{}
+		for key, counter := range v {
+			if key.Metric == metric && !virtualLink(key.Instance) {
+				for _, p := range Rates(counter, 1) {
+					sums[p.Time] += p.Value
+				}
+			}
+		}
+		for _, at := range slices.SortedFunc(maps.Keys(sums), time.Time.Compare) {
+			m.add(series, at, sums[at])
 		}
 	}
 	return m

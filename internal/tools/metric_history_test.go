@@ -81,3 +81,27 @@ func TestMetricHistorySaysWhatItLacks(t *testing.T) {
 		wantText(t, enginetest.New(t, All(), hosttest.New(c.host)).Ask("metric_history", "metric", c.metric), c.want, "")
 	}
 }
+
+// Ubuntu 20.04's PCP records each link, but not their sum.
+func TestMetricHistorySumsLinksWherePCPDoesNot(t *testing.T) {
+	at := time.Now().UTC().Add(-10 * time.Minute).Truncate(time.Second)
+	archive := fmt.Sprintf(`-- /proc/sys/kernel/hostname --
+web1
+-- /var/log/pcp/pmlogger/web1/%s.meta --
+-- $ pmdumplog kernel.all.load --
+%[2]s  60.0.20 (kernel.all.cpu.user): value 0
+              60.0.23 (kernel.all.cpu.idle): value 0
+%[3]s  60.0.20 (kernel.all.cpu.user): value 10
+              60.0.23 (kernel.all.cpu.idle): value 90
+-- $ pmdumplog network.interface.in.bytes --
+%[2]s  60.3.0 (network.interface.in.bytes):
+                inst [0 or "lo"] value 0
+                inst [1 or "eth0"] value 0
+                inst [2 or "eth1"] value 0
+%[3]s  60.3.0 (network.interface.in.bytes):
+                inst [0 or "lo"] value 99999999
+                inst [1 or "eth0"] value 61440
+                inst [2 or "eth1"] value 122880
+`, at.Format("20060102.15.04"), at.Format(time.ANSIC), at.Add(time.Minute).Format(time.ANSIC))
+	wantText(t, enginetest.New(t, All(), hosttest.New(archive)).Ask("metric_history", "metric", "network"), "net_in|peak 3 KiB/s", "")
+}
