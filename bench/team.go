@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -56,6 +57,7 @@ func (t *team) run(ctx context.Context, inside bool, peerOK string) error {
 	case !inside:
 		return t.enter()
 	}
+	debug.SetGCPercent(800) // the clients share the cores, so they should cost little
 	ours, err := t.startOurs(ctx)
 	if err != nil {
 		return err
