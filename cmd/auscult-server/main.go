@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/auscult/auscult/internal/door/cli"
@@ -15,7 +16,12 @@ import (
 
 func main() { os.Exit(run()) }
 
+// ballast keeps the heap from looking small. The MCP library allocates 300 KB for each call, which would start
+// a collection every few calls. Its pages are never touched, and unlike a higher GOGC it does not multiply a large heap.
+const ballast = 32 << 20
+
 func run() int {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	sandbox.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

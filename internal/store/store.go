@@ -34,13 +34,14 @@ type Driver struct {
 type DB struct {
 	driver Driver
 
-	mu     sync.Mutex
-	pool   *sql.DB
-	closed bool
+	mu       sync.Mutex
+	pool     *sql.DB
+	closed   bool
+	prepared map[string]*sql.Stmt
 }
 
 // New does no I/O. SQLite and postgres.Open call it.
-func New(d Driver) *DB { return &DB{driver: d} }
+func New(d Driver) *DB { return &DB{driver: d, prepared: map[string]*sql.Stmt{}} }
 
 // Name says which database this is. It holds no password.
 func (db *DB) Name() string { return db.driver.Name }
@@ -59,6 +60,30 @@ func (db *DB) Pool(ctx context.Context) (_ *sql.DB, err error) {
 		db.pool, err = db.driver.Open(ctx)
 	}
 	return db.pool, err
+}
+
+// query compiles each of the first queries only once, as PostgreSQL's driver does by itself.
+func (db *DB) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	const mostPrepared = 128
+	pool, err := db.Pool(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db.mu.Lock()
+	stmt, room := db.prepared[query], len(db.prepared) < mostPrepared
+	db.mu.Unlock()
+	if stmt == nil {
+		if db.Shared() || !room {
+			return pool.QueryContext(ctx, query, args...)
+		}
+		if stmt, err = pool.PrepareContext(ctx, query); err != nil {
+			return nil, err
+		}
+		db.mu.Lock()
+		db.prepared[query] = stmt // one that this replaces lasts as long as the pool
+		db.mu.Unlock()
+	}
+	return stmt.QueryContext(ctx, args...)
 }
 
 // Ping reports whether the database answers now.

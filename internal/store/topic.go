@@ -46,11 +46,7 @@ func (t *Topic) Each(ctx context.Context, visit func(Row) error, query string, a
 	if err := t.Ready(ctx); err != nil {
 		return err
 	}
-	pool, err := t.db.Pool(ctx)
-	if err != nil {
-		return t.db.explain(err)
-	}
-	return t.db.each(ctx, pool.QueryContext, visit, query, args)
+	return t.db.each(ctx, t.db.query, visit, query, args)
 }
 
 // Write runs change as one transaction, which is on stable storage when Write returns nil. An error from
