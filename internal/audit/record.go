@@ -12,6 +12,7 @@ type Kind string
 const (
 	Attempt Kind = "attempt" // a call was asked for, and allowed or refused
 	Outcome Kind = "outcome" // how it ended on one host
+	Part    Kind = "part"    // a piece of a script that is too long for its attempt
 	Config  Kind = "config"  // the configuration in force changed
 	Cut     Kind = "cut"     // retention removed the oldest records
 )

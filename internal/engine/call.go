@@ -94,7 +94,9 @@ func (e *Engine) newJob(req Request) *job {
 func (e *Engine) Call(ctx context.Context, req Request) Reply {
 	e.calls.RLock()
 	defer e.calls.RUnlock()
-	j := e.newJob(req)
+	ctx, done := e.grants.watch(ctx)
+	defer done()
+	j := e.grantedJob(ctx, req)
 	refusal := e.admit(j)
 	if refusal == nil {
 		refusal = e.limit(ctx, j)
@@ -104,7 +106,7 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 	}
 	defer func() { <-j.slots }()
 
-	if err := e.record(ctx, j, e.attempt(j, nil)); err != nil {
+	if err := e.record(ctx, j, e.attempted(j)...); err != nil {
 		return e.unrecorded(j, "nothing was run", err)
 	}
 	outcomes := e.runAll(ctx, j)
@@ -157,7 +159,7 @@ func (e *Engine) admit(j *job) (err error) {
 	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
 		return err
 	}
-	j.targets = j.policy.For(j.call, j.targets)
+	j.targets = j.policy.UnderGrants(j.call, j.policy.For(j.call, j.targets))
 	j.budget = j.budgetFor(j.call.Large, len(j.targets))
 	if j.Scope != nil {
 		if err := j.narrow(j.Scope); err != nil {

@@ -12,11 +12,13 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/shell"
 	"github.com/auscult/auscult/internal/github"
+	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/proposal"
@@ -39,6 +41,8 @@ type Options struct {
 	Connections *Connections
 	// Store, if set, replaces the database in StateDir, and stays open.
 	Store *store.DB
+	// Grants, if set, replaces the book in that database, so that the engines of many callers read it once.
+	Grants *grant.Book
 	// Reviewer, if set, sees each script and proposal. ApprovalURL gives the page that a proposal's answer links to.
 	Reviewer    Reviewer
 	ApprovalURL func(change.ID) string
@@ -69,6 +73,7 @@ type Engine struct {
 	audit     Recorder
 	db        *store.DB
 	proposals proposal.Store
+	grants    granting
 	user      func() string
 	started   time.Time
 
@@ -103,6 +108,9 @@ func New(o Options) (*Engine, error) {
 		e.db = store.SQLite(o.StateDir)
 	}
 	e.proposals = proposal.In(e.db)
+	if e.grants.book = o.Grants; o.Grants == nil && o.StateDir != "" {
+		e.grants.book = grant.Open(e.db, approval.LocalList)
+	}
 	if e.machines = o.Connections; e.machines == nil {
 		e.machines = &Connections{}
 	}
@@ -118,7 +126,7 @@ func New(o Options) (*Engine, error) {
 	return e, nil
 }
 
-// Policy is the policy in force. It is another one after each change of the configuration.
+// Policy is the policy in force. It is another one after each change of the configuration or the grants.
 func (e *Engine) Policy() *policy.Policy { return e.current().policy }
 
 // Warm opens the audit log ahead of the first call, and records the configuration if it is new.

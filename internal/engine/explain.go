@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/auscult/auscult/internal/policy"
@@ -20,7 +21,7 @@ type Verdict struct {
 
 // Explain takes a request through the first steps of Call, and no further. A request that is wrong is an error.
 func (e *Engine) Explain(req Request) ([]Verdict, error) {
-	j := e.newJob(req)
+	j := e.grantedJob(context.Background(), req)
 	refusal := e.admit(j)
 	if refusal != nil && !errors.As(refusal, new(*policy.Refusal)) {
 		return nil, refusal

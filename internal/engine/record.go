@@ -115,6 +115,9 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 	if target != nil {
 		r.Host, r.Identity, r.Sudo, r.Rule = Clean(target.Name), identity(target.Login), target.Sudo, "profile "+string(target.Paths.Profile)
 	}
+	if target != nil && target.Grant != nil {
+		r.Rule = "grant by " + target.Grant.Approver + " until " + target.Grant.Expires.Format(time.RFC3339) + "; " + r.Rule
+	}
 	if role := j.role(target); role != "" {
 		r.Rule = "role " + role + "; " + r.Rule
 	}

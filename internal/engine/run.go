@@ -10,6 +10,7 @@ import (
 
 	"github.com/auscult/auscult/internal/engine/internal/guard"
 	"github.com/auscult/auscult/internal/engine/internal/link"
+	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/render"
@@ -157,6 +158,8 @@ func (e *Engine) invoke(ctx context.Context, j *job, target tool.Target) (data t
 // explain adds the way out to the errors that any tool can meet.
 func (j *job) explain(ctx context.Context, err error, trail guard.Trail) error {
 	switch {
+	case errors.As(context.Cause(ctx), new(grant.Stopped)):
+		return context.Cause(ctx)
 	case ctx.Err() != nil:
 		return errors.New("the call was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):

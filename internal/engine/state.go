@@ -39,6 +39,7 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
+	p = p.Granting(e.grants.active)
 	m, err := c.Masker(o.StateDir)
 	if err != nil {
 		return nil, err
@@ -50,6 +51,10 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 		return &state{config: c, policy: p, mask: m, slots: old.slots}, nil
 	}
 	return &state{config: c, policy: p, mask: m, slots: make(chan struct{}, p.Limits.CallsAtOnce)}, nil
+}
+
+func (s *state) with(p *policy.Policy, rejected string) *state {
+	return &state{config: s.config, policy: p, mask: s.mask, slots: s.slots, rejected: rejected}
 }
 
 func (s *state) callRate() (perSecond rate.Limit, burst int) {
@@ -73,7 +78,7 @@ func (e *Engine) current() *state {
 	}
 	if err != nil {
 		e.options.Log.Warn("the earlier configuration stays in force", "error", err)
-		next = &state{config: e.state.config, policy: e.state.policy, mask: e.state.mask, slots: e.state.slots, rejected: err.Error()}
+		next = e.state.with(e.state.policy, err.Error())
 	}
 	e.state = next
 	e.audit.Configure(auditSettings(next.config.Audit))

@@ -32,6 +32,8 @@ type Target struct {
 
 	commands command.Table
 	probes   netprobe.List
+	// Grant is what allows this call, if its toolset is otherwise off.
+	Grant *Grant
 }
 
 // Route is how a host is reached. The Login is empty for this machine.

@@ -40,6 +40,7 @@ type Policy struct {
 	own       []string
 	tools     []*tool.Tool
 	inventory []*Target
+	grants    []Grant
 	// roles is nil except on a server. withheld then holds their refusal of each tool that they allow nowhere.
 	roles    *Roles
 	withheld map[string]error
@@ -131,11 +132,10 @@ func (p *Policy) Tool(t *tool.Tool) error {
 		return Refuse("tools.allow", "%s is not in [tools] allow", t.Name)
 	case len(p.flags.Tools) > 0 && !slices.Contains(p.flags.Tools, t.Name):
 		return Refuse("--tool", "%s is not among the tools given with --tool", t.Name)
-	case t.Toolset == "", slices.Contains(c.Toolsets, t.Toolset), slices.Contains(p.flags.Toolsets, t.Toolset),
-		t.Toolset == "dev" && p.Profile == config.Developer:
+	case p.Enables(t.Toolset), p.grantsAnywhere(t.Toolset):
 		return nil
 	}
-	return Refuse("toolset", "%s is in the %s toolset, which is off; the operator can add --toolset %[2]s", t.Name, t.Toolset)
+	return Refuse("toolset", "%s is in the %s toolset, which is off; the operator can add --toolset %[2]s, or run auscult grant %[2]s", t.Name, t.Toolset)
 }
 
 // Call judges a call on one host as far as that is possible without touching the host.

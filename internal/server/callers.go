@@ -89,7 +89,7 @@ func (s *Server) engineOptions(id *policy.Identity) engine.Options {
 	return engine.Options{
 		Version: o.Version, Tools: o.Tools, StateDir: o.StateDir, SSHConfig: o.SSHConfig, Log: o.Log, Connect: o.Connect,
 		Config: seen, Flags: policy.Flags{NoLocal: true, Identity: id},
-		Recorder: recorder{s}, Connections: &s.connections, Store: s.db,
+		Recorder: recorder{s}, Connections: &s.connections, Store: s.db, Grants: s.grants,
 		Reload: func() (changed *config.Config, _ error) {
 			if now := s.Config(); now != seen {
 				seen, changed = now, now

@@ -12,9 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/login"
 	"github.com/auscult/auscult/internal/policy"
@@ -48,6 +50,7 @@ type Server struct {
 	// own is the engine that records what the server and its administrators do. It calls no tool.
 	own         *engine.Engine
 	connections engine.Connections
+	grants      *grant.Book
 	callers     callers
 	failures    failures
 	metrics     *metrics
@@ -81,6 +84,7 @@ func New(o Options) (*Server, error) {
 		}
 	}
 	s.audit, s.tokens, s.metrics = audit.OpenIn(s.db, o.StateDir), login.OpenTokens(s.db), newMetrics(s)
+	s.grants = grant.Open(s.db, approval.LocalList)
 	own := s.engineOptions(nil)
 	own.Recorder = s.audit
 	if s.own, err = engine.New(own); err != nil {
@@ -112,6 +116,9 @@ func (s *Server) Options() Options { return s.options }
 
 // DB is the database of all topics.
 func (s *Server) DB() *store.DB { return s.db }
+
+// Own is the engine that no role narrows, for an administrator at the command line.
+func (s *Server) Own() *engine.Engine { return s.own }
 
 // Act records what a person does, and runs it only once that is recorded.
 func (s *Server) Act(ctx context.Context, a engine.Action, do func() (summary string, err error)) error {

@@ -42,6 +42,11 @@ func (l *listing) refresh() []string {
 	return names
 }
 
+// takeGrants may use a reading that another caller's engine has just made.
+func (l *listing) takeGrants(ctx context.Context) {
+	_ = l.engine.TakeGrants(ctx, 100*time.Millisecond) // a call that needs one says why there are none
+}
+
 // follow notices a change while the client is silent.
 func (l *listing) follow(ctx context.Context) {
 	for ticks := time.Tick(2 * time.Second); ; {
@@ -49,6 +54,7 @@ func (l *listing) follow(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticks:
+			l.takeGrants(ctx)
 			l.refresh()
 		}
 	}

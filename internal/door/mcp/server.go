@@ -71,20 +71,29 @@ func NewServer(life context.Context, e *engine.Engine, o Options) *sdk.Server {
 		// What is listed depends on this caller's policy.
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
-	handle := func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	answer := func(ctx context.Context, req *sdk.CallToolRequest) engine.Reply {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(life, cancel)()
-		return result(e.Call(ctx, o.request(ctx, req)), o.Structured), nil
+		return e.Call(ctx, o.request(ctx, req))
+	}
+	handle := func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return result(answer(ctx, req), o.Structured), nil
 	}
 	listed := &listing{engine: e, server: server, handle: handle}
 	listed.refresh()
 	go listed.follow(life)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			if method == "tools/list" {
+				listed.takeGrants(ctx)
+			}
 			names := listed.refresh()
 			if call, ok := req.(*sdk.CallToolRequest); ok && !slices.Contains(names, call.Params.Name) {
-				reply := e.Call(ctx, o.request(ctx, call))
+				reply := answer(ctx, call)
+				if slices.Contains(listed.refresh(), call.Params.Name) { // it was granted a moment ago
+					return result(reply, o.Structured), nil
+				}
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: strings.TrimSpace(reply.Text())}
 			}
 			return next(ctx, method, req)

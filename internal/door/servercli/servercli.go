@@ -13,6 +13,7 @@ import (
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/cli"
+	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/server"
 	"github.com/auscult/auscult/internal/ssh/ca"
 )
@@ -49,6 +50,9 @@ func Run(ctx context.Context, p cli.Program, args []string) int {
 		f.StringVar(&a.sshConfig, "ssh-config", "", "Give ssh this configuration `FILE`.")
 	}
 	root.AddCommand(check, a.tokenCommand(), p.AuditCommand(root.Name(), a.auditPlace))
+	root.AddCommand(p.GrantCommands(root.Name(), func(run func(context.Context, *engine.Engine) error) func(*cobra.Command, []string) error {
+		return a.with(func(ctx context.Context, s *server.Server, _ []string) error { return run(ctx, s.Own()) })
+	})...)
 	return p.Execute(ctx, root, args)
 }
 
