@@ -157,7 +157,9 @@ func TestGrantThroughAGate(t *testing.T) {
 	h := lab.Up(t, lab.BaseImage)
 	h.Configure(t, "limits.timeout = '2m'\n")
 	name := h.Alias(lab.Root)
-	outside := func(line string) *exec.Cmd { return h.Outside(append(strings.Fields(line), "--ssh-config", h.SSHConfig)...) }
+	outside := func(line string) *exec.Cmd {
+		return h.Outside(append(strings.Fields(line), "--ssh-config", h.SSHConfig)...)
+	}
 	makeApprover(t, outside("approver init --name alice"))
 	wantOutput(t, lab.Finish(t, outside("harden "+name+" --apply --approvers "+h.Scratch+"/config/auscult/approvers")), 0, "alice  SHA256:")
 	wantOutput(t, h.CLI(t, lab.LocalDiag, "approver", "list"), 0, config.HostApprovers+" lists:", "alice")
