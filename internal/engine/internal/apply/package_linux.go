@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -21,8 +22,8 @@ type manager interface {
 
 func (s Site) planPackage(ctx context.Context, r change.Request, applied *record) (*plan, error) {
 	var m manager
-	switch {
-	case installed(ctx, "apt-get"):
+	switch _, noDpkg := os.Stat("/var/lib/dpkg/status"); {
+	case noDpkg == nil && installed(ctx, "apt-get"):
 		m = apt{}
 	case installed(ctx, "dnf"):
 		m = dnf{}
