@@ -80,6 +80,9 @@ func (r Request) edit(content, view string, m *mask.Masker) (Rewrite, error) {
 	if err != nil {
 		return Rewrite{}, err
 	}
+	if m != nil && m.String(shown.on(view)) != strings.Replace(m.String(view), m.String(old), m.String(next), 1) {
+		return Rewrite{}, errors.New("the edit would uncover or extend a masked value; leave the characters beside it as they are")
+	}
 	// A made-up value of the mark's length stands in for each secret.
 	if shown.exposes(strings.ReplaceAll(view, redact.Mark, "Zq7xK2mP9w")) {
 		return Rewrite{}, ErrExposes

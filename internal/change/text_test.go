@@ -1,7 +1,6 @@
 package change
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -107,6 +106,13 @@ func TestMaskedValuesMatchOnlyWhole(t *testing.T) {
 	}
 }
 
+func TestNoEditUncoversAMaskedValue(t *testing.T) {
+	m := mask.New(mask.Kinds{Addresses: true}, []byte("key"))
+	if got, err := (Request{Kind: Edit, Old: ":80", Text: ".1.1"}).Rewrite("server 203.0.113.7:80;\n", m); err == nil {
+		t.Error(m.String(fmt.Sprint(got.Diff)))
+	}
+}
+
 func FuzzEdit(f *testing.F) {
 	f.Add(settings("hunter2hunter2"), "port = 1", "port = 2")
 	f.Add("a\r\ntoken=abcdef123456 b\r\n", " b\n", "")
@@ -116,7 +122,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		got, err := r.Rewrite(content, nil)
-		if errors.Is(err, ErrExposes) || err != nil || strings.Contains(content, "\r") {
+		if err != nil || strings.Contains(content, "\r") {
 			return
 		}
 		for at := range len(content) {

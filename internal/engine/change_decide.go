@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/policy"
@@ -210,8 +212,14 @@ func (e *Engine) send(ctx context.Context, caller Caller, s Showing, signer appr
 	if p, err = e.note(ctx, p, report.Outcome, failure); err != nil {
 		return p, err
 	}
-	for once := true; err == nil && ctx.Err() == nil && (once || p.State.Running()); once = false {
-		p, err = e.settle(ctx, caller, s.ID, true)
+	// The host holds each answer while the change runs. The pace is for one that does not.
+	for pace := rate.NewLimiter(1, 1); pace.Wait(ctx) == nil; {
+		if p, err = e.settle(ctx, caller, s.ID, true); err != nil || !p.State.Running() {
+			break
+		}
+	}
+	if err == nil && p.State == s.Proposal.State {
+		err = failure
 	}
 	return p, err
 }

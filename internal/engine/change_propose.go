@@ -93,31 +93,3 @@ func (e *Engine) reachChange(ctx context.Context, j *job, m *machine, o *outcome
 	o.data = answer
 	return nil
 }
-
-// Changes implements tool.Service.
-func (s service) Changes(ctx context.Context, id change.ID) (entries []tool.ChangeEntry, err error) {
-	const most = 500
-	own, err := s.e.proposals.List(ctx, proposal.Filter{Owner: s.e.user(), Limit: most, Keep: func(p proposal.Proposal) bool {
-		_, unreachable := s.policy.Hosts(p.Host)
-		return unreachable == nil && (id == "" || id == p.ID)
-	}})
-	if err == nil && id != "" && len(own) == 0 {
-		err = proposal.NotFound(id)
-	}
-	for _, p := range own {
-		if p.Unsettled() {
-			if p, err = s.e.settle(ctx, s.caller, p.ID, false); err != nil {
-				return nil, err
-			}
-		}
-		entry := tool.ChangeEntry{
-			ID: p.ID, Host: p.Host, Title: p.Title, State: p.State, Created: p.Created, Approver: p.Approver, Detail: p.Detail, Recheck: p.Recheck,
-		}
-		// A script's output is text of the model's own choosing, from beyond every path rule.
-		if id != "" && p.Tool != "propose_script" && p.Detail != "" {
-			entry.Output = p.Output
-		}
-		entries = append(entries, entry)
-	}
-	return entries, err
-}

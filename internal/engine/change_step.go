@@ -72,8 +72,8 @@ func (e *Engine) admitStep(j *job) (err error) {
 		return err
 	case j.Scope == nil: // a person needs no toolset, which is there to restrain a model
 		return target.MayPropose(request)
-	case j.mask != nil && j.mask.ExceptHomes().Hides(request.Old):
-		return policy.Refuse("mask", "old_text holds a value that the gate's [mask] hides; choose text before or after it")
+	case j.mask != nil && j.mask.ExceptHomes().Hides(request.Old+"\n"+request.Text): // its preview would confirm a guess
+		return policy.Refuse("mask", "the proposal holds a value that the gate's [mask] hides; edit only the text before or after it")
 	default:
 		return cmp.Or(j.policy.Tool(j.call.Tool), target.Call(j.call))
 	}

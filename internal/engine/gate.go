@@ -57,7 +57,7 @@ func (e *Engine) gateRequest(j *job, t *policy.Target, left time.Duration) (wire
 		// The gate stops first, so that its answer has time to travel.
 		Timeout: left - min(left/10, time.Second), Bytes: j.budget.bytes, Lines: j.budget.lines, Person: j.Style.Person,
 	}}
-	if j.call.Searches() && !e.options.Flags.Person {
+	if (j.call.Searches() || j.Step != nil && j.Step.Op == wire.Propose && len(j.call.Paths()) > 0) && !e.options.Flags.Person {
 		req.Scope.Masked = j.config.Mask.Kinds
 	}
 	if j.fleet != nil {
@@ -123,7 +123,7 @@ func (j *job) narrow(scope *wire.Scope) error {
 		return fmt.Errorf("the request's scope: %w", err)
 	}
 	if !j.config.Mask.Covers(scope.Masked) {
-		return policy.Refuse("mask", "a search here could spell out what the client's [mask] hides; give the gate's policy the same [mask]")
+		return policy.Refuse("mask", "a search or an edit here could spell out what the client's [mask] hides; give the gate's policy the same [mask]")
 	}
 	t := *j.targets[0]
 	t.Name, t.Paths = scope.Host, t.Paths.Narrowed(scope.Profile, scope.Read, scope.Deny, scope.Only)

@@ -160,7 +160,8 @@ func TestAnAssistantProposesAndAPersonFixesNginx(t *testing.T) {
 	if strings.Contains(heard+records, secret) || !strings.Contains(records, `"tool":"change apply"`) {
 		t.Errorf("the secret shows, or the gate's record is missing:\n%s\n%s", heard, records)
 	}
-	wantOutput(t, lab.Finish(t, c.Outside("audit", "list", "--tool", "approve")), 0, "denied", "approve")
+	wantOutput(t, lab.Finish(t, c.Outside("audit", "list", "--tool", "approve", "--json")), 0,
+		"needs a person", "not the approver key's passphrase", "only a pending proposal", "approved by alice; gone: nginx")
 }
 
 const shopUnits = `cd /etc/systemd/system
@@ -303,7 +304,7 @@ func TestChangesToPackagesWithDNF(t *testing.T) {
 	t.Parallel()
 	c := upForChanges(t, lab.ManagersImage, lab.LocalRoot)
 	const long = "shop-with-a-name-so-long-that-dnf-must-put-the-rest-on-another-line"
-	c.sh(strings.ReplaceAll(packagesRPMs+"build "+long+" 1 0"+packagesRepository, "till", "shop"))
+	c.sh(strings.ReplaceAll(packagesRPMs+"build "+long+" 1 0"+packagesRepository, "till", "shop") + "echo gpgcheck=0 >>/etc/yum.repos.d/shop.repo")
 	const versions = `rpm -qa --qf '%{NAME} %{VERSION}\n' 'shop*' | sort | xargs`
 	for _, step := range [][]string{
 		{"shop", "upgrade", "upgrade shop 3-1", "shop 3"}, {long, "install", "install " + long + " 1-1", "shop 1 " + long + " 1"}, {"shop", "remove", "remove shop 1-1", ""},
@@ -320,6 +321,7 @@ func TestProposingChangesNothing(t *testing.T) {
 	t.Parallel()
 	c := upForChanges(t, lab.BaseImage, lab.LocalRoot)
 	c.sh(shopDebs + shopUnits + "\nsystemctl stop cron '*.timer'")
+	c.Await(t, "! systemctl list-units --plain --no-legend 'user*@*' | grep .")
 	c.Call(t, c.way, "change_status") // the first record makes its directories
 	before := c.sh(hostState)
 	for _, call := range [][]string{

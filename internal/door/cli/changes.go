@@ -16,6 +16,7 @@ import (
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/proposal"
 	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 func atDesk() engine.Caller { return engine.Caller{Door: "cli"} }
@@ -119,15 +120,18 @@ func (s *desk) describeChange(ctx context.Context, id change.ID) error {
 }
 
 func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
-	if _, err := s.approver(); err != nil {
-		return s.act(ctx, nil, func() (string, error) { return "", status.Errorf(status.Denied, "%w", err) })
+	var shown engine.Showing
+	// What stops an approval before the engine has it is recorded too.
+	stopped := func(why error) error {
+		action := engine.Action{Name: s.cmd.Name(), Host: shown.Proposal.Host, Args: []tool.Field{{Name: "id", Value: string(id)}}}
+		return s.engine.Act(ctx, action, func() (string, error) { return "", why })
 	}
-	if !isTerminal(s.Stdout) {
-		return errors.New("the request must be seen before it is approved; do not redirect the output")
+	if _, err := s.approver(); err != nil || !isTerminal(s.Stdout) {
+		return stopped(status.Errorf(status.Denied, "this needs a person at a terminal, who must see the request; run it in one, with no redirection"))
 	}
 	shown, err := s.engine.Show(ctx, atDesk(), id, undo)
 	if err != nil {
-		return err
+		return stopped(err)
 	}
 	s.printShowing(shown, true)
 	verb := "Apply"
@@ -139,11 +143,11 @@ func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
 	}
 	signer, err := s.approverKey()
 	if err != nil {
-		return s.act(ctx, []string{shown.Proposal.Host}, func() (string, error) { return "", err })
+		return stopped(err)
 	}
 	p, err := s.engine.Approve(ctx, atDesk(), shown.Decision, signer)
 	switch {
-	case status.Of(err) == status.Denied || p.ID == "" || p.State == change.Pending:
+	case err != nil && p.Nonce == shown.Proposal.Nonce && p.Sent == nil, status.Of(err) == status.Denied, p.ID == "": // nothing ran
 		return err
 	case err != nil: // the outcome says why
 		return cmp.Or(s.printOutcome(p), error(exit{status: exitFailed}))
