@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/approval/approvaltest"
@@ -180,6 +181,24 @@ func TestChanges(t *testing.T) {
 		alter(func(p *proposal.Proposal) { p.State = change.Pending })
 		w.want(w.approve(e, id, false, alice.Signer), "rejected")
 		w.wantFile("f", "")
+	})
+
+	t.Run("an approval that was lost on its way is made void", func(t *testing.T) {
+		w := newWorkshop(t)
+		e := w.engine(nil)
+		id := w.id(w.write(e, "f", "x"))
+		for _, c := range []struct {
+			age  time.Duration
+			want string
+		}{{time.Second, "applying"}, {time.Hour, "is void"}} {
+			_, err := proposal.In(w.options.Store).Update(t.Context(), id, func(p *proposal.Proposal) error {
+				p.State, p.Sent = change.Applying, &proposal.Sent{Nonce: "LOST", At: time.Now().Add(-c.age)}
+				return nil
+			})
+			w.must(err)
+			w.want(w.call(e, "change_status"), c.want)
+		}
+		w.must(w.approve(e, id, false, alice.Signer))
 	})
 
 	t.Run("a target that changed is refused", func(t *testing.T) {

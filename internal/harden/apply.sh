@@ -101,6 +101,10 @@ DROPIN
 			die "sshd refuses the drop-in, or applies it to others; it was removed, and sshd was not reloaded"
 		fi
 		reload_sshd
+		# sshd refuses connections while it reloads, and writes its pid again once it listens.
+		for _ in $(seq 50); do
+			if [ -f /run/sshd.pid ] && [ $dropin -nt /run/sshd.pid ]; then sleep 0.1; else break; fi
+		done
 	fi
 else
 	echo "sshd reads no drop-ins here, so the key's own restrictions stand alone"

@@ -321,7 +321,7 @@ func TestProposingChangesNothing(t *testing.T) {
 	t.Parallel()
 	c := upForChanges(t, lab.BaseImage, lab.LocalRoot)
 	c.sh(shopDebs + shopUnits + "\nsystemctl stop cron '*.timer'")
-	c.Await(t, "! systemctl list-units --plain --no-legend 'user*@*' | grep .")
+	c.Await(t, "systemctl stop 'user@*'; ! systemctl list-units --plain --no-legend 'user*@*' 'user-*.slice' | grep .")
 	c.Call(t, c.way, "change_status") // the first record makes its directories
 	before := c.sh(hostState)
 	for _, call := range [][]string{
