@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// ErrLoggedOut, as the cause that ends a request's context, cancels its calls in every revision.
+// ErrLoggedOut cancels a request's calls in every revision, when it is the cause that ends its context.
 // In the older ones, a client that merely hangs up cancels nothing.
 var ErrLoggedOut = errors.New("the login has ended")
 
