@@ -15,6 +15,8 @@ func (r role) hasHost(t *Target) bool {
 	return r.Deny && r.Hosts == nil || slices.ContainsFunc(r.Hosts, func(entry string) bool { return config.NamesHost(entry, t.Name, t.Groups) })
 }
 
+func (r role) approves(t *Target) bool { return slices.Contains(r.May, config.Approve) && r.hasHost(t) }
+
 func (r role) hasTool(t *tool.Tool) bool {
 	set := config.DefaultTools
 	if t.Toolset != "" {
@@ -73,6 +75,13 @@ func (p *Policy) takeRoles(id Identity) {
 			}
 		}
 		p.withheld[t.Name] = err
+	}
+	for _, t := range p.inventory {
+		for _, r := range p.roles.allow {
+			if r.approves(t) && p.MayApprove(t.Name) == nil {
+				usable[t] = append(usable[t], r)
+			}
+		}
 	}
 	p.inventory = slices.DeleteFunc(p.inventory, func(t *Target) bool { return usable[t] == nil })
 	// Until a call picks its role, a host shows what its roles do together.
@@ -170,7 +179,7 @@ func (p *Policy) MayApprove(host string) error {
 			return Refuse(r.rule(), "the role %s denies approving on %s", r.name, host)
 		}
 	}
-	if !slices.ContainsFunc(p.roles.allow, func(r role) bool { return r.hasHost(t) && slices.Contains(r.May, config.Approve) }) {
+	if !slices.ContainsFunc(p.roles.allow, func(r role) bool { return r.approves(t) }) {
 		return Refuse(noRole, "none of this caller's roles may approve on %s", host)
 	}
 	return nil

@@ -154,6 +154,7 @@ func TestPermissionsAreSeparate(t *testing.T) {
 		"approver":                "approve web1 web2 db1 reads db1",
 		"admin":                   "administer approve history web1 web2 db1 reads db1",
 		"auditor":                 "history",
+		"web-approver":            "approve web1 web2",
 		"viewer web-approver":     "approve web1 web2 reads db1",
 		"approver not-db":         "approve web1 web2 reads db1",
 		"admin no-admin off-web2": "approve history web1 db1 reads db1",
@@ -167,7 +168,7 @@ func TestPermissionsAreSeparate(t *testing.T) {
 			}
 		}
 		for _, host := range []string{"web1", "web2", "db1"} {
-			if p.MayApprove(host) == nil {
+			if _, err := p.Hosts(host); err == nil && p.MayApprove(host) == nil {
 				got = append(got, host)
 			}
 		}

@@ -56,11 +56,7 @@ ssh_key = "~/root_key"
 // serviceHost runs the server as docs/server.md installs it, behind nginx. The host is its own fleet.
 func serviceHost(t *testing.T) (*lab.Host, http.RoundTripper) {
 	h := lab.Up(t, lab.BaseImage)
-	program, err := lab.Build("./cmd/auscult-server")
-	if err == nil {
-		err = h.Copy(program)
-	}
-	if err != nil {
+	if err := h.InstallServer(); err != nil {
 		t.Fatal(err)
 	}
 	for from, to := range map[string]string{"auscult-server.service": "/etc/systemd/system/auscult-server.service", "nginx.conf": "/etc/nginx/conf.d/auscult.conf"} {
