@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/python"
@@ -43,7 +44,7 @@ func ReadVirtualEnv(ctx context.Context, h host.Host, dir string) (env VirtualEn
 		return env, err
 	}
 	i := slices.IndexFunc(found, func(m host.Match) bool {
-		return m.Err == nil && strings.Trim(path.Base(path.Dir(m.Path)), "pythontPY") == short
+		return m.Err == nil && strings.TrimFunc(path.Base(path.Dir(m.Path)), unicode.IsLetter) == short
 	})
 	if i < 0 {
 		return env, status.Errorf(status.NotFound, "%s has no site-packages for Python %s that can be read", env.Path, short)

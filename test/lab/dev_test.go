@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -148,4 +149,24 @@ connect(1,
 
 	h.Run(t, "rm /usr/bin/bandit")
 	wantText(t, h.Call(t, lab.SSHRoot, "code_scan", "--path", "/srv/app").String(), []string{`"partial"`, "bandit is not installed"})
+}
+
+// Both ends of the login are set to pass the token on, and plain ssh does.
+func TestGitHubTokenReachesNoHost(t *testing.T) {
+	t.Parallel()
+	h := lab.Bare(t, lab.BaseImage)
+	h.Run(t, `echo 'AcceptEnv *' >/etc/ssh/sshd_config.d/env.conf; echo 'env >>/tmp/seen' >/etc/ssh/sshrc; systemctl reload ssh`)
+	settings := h.Scratch + "/sending"
+	if err := os.WriteFile(settings, []byte("SendEnv *\nInclude "+h.SSHConfig+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for i, cmd := range []*exec.Cmd{
+		h.Outside("project-info", "--toolset", "dev", "--allow-path", "/srv", "--path", "/srv", "--ssh-config", settings, "--host", h.Alias(lab.Root)),
+		exec.Command("ssh", "-F", settings, h.Alias(lab.Root), "true"),
+	} {
+		cmd.Env = append(h.Environ(), "GH_TOKEN=opensesame", "GITHUB_TOKEN=opensesame", "GH_ENTERPRISE_TOKEN=opensesame")
+		if out := lab.Finish(t, cmd); out.Exit != 0 || strings.Contains(h.Run(t, "cat /tmp/seen"), "opensesame") != (i == 1) {
+			t.Errorf("%s: %+v", cmd, out)
+		}
+	}
 }

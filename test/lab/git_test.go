@@ -43,7 +43,7 @@ func TestGitInfo(t *testing.T) {
 	h := lab.Up(t, lab.BaseImage)
 	h.Run(t, gitIdentity+`git init -qb main /srv/origin; cd /srv/origin; mkdir conf
 		seq 600 >numbers; echo old >'naïve "name".txt'; seq 50 >gone; seq -f 'row %g' 30 >moved
-		seq -f 'ENVTEXT%g' 20 >.env; seq -f 'PAYROLL%g' 20 >payroll.sql; echo PAYROLL >other.sql; echo ENVTEXT >conf/prod.env
+		seq -f 'ENVTEXT%g' 20 >.env; seq -f 'PAYROLL%g' 20 >payroll.sql; echo PAYROLL | tee salaries >other.sql; echo ENVTEXT >conf/prod.env
 		openssl genrsa 2048 >conf/bundle.txt; echo 'port = 1' >conf/app.ini
 		git add .; git commit -qm 'Start'; git clone -q . /srv/app; git commit -q --allow-empty -m 'Upstream only'
 		cd /srv/app; git fetch -q; echo 'port = 2' >conf/app.ini; git commit -qam 'Use password=Vq7rT2mZx9'; git tag v1; git commit -q --allow-empty -m 'Local'
@@ -53,9 +53,10 @@ func TestGitInfo(t *testing.T) {
 		sed -i '13s/^./A/; 14d' conf/bundle.txt; echo 'db_password = Vq7rT2mZx9' >>conf/app.ini
 		git clone -q /srv/origin /srv/merging; cd /srv/merging; echo a >gone; git commit -qam a; git checkout -qb b HEAD~1; echo b >gone; git commit -qam b
 		git merge main || :
+		git clone -q /srv/merging /srv/merged; cd /srv/merged; git merge -q -X theirs origin/main; mkdir .git/modules; git clone -q --bare . .git/modules/sub
 		git clone -q /srv/origin /var/log/repo; git clone -q /srv/origin /root/app; git clone -q /srv/origin /srv/orphan
 		chown -R ops: /srv/app /srv/linked /root/app; chown -R 4242:4242 /srv/orphan; chmod 700 /srv/orphan; ln -s /var/log/repo /srv/link`)
-	h.Configure(t, "tools.toolsets = ['dev']\npaths.read = ['/srv', '/root/app']\npaths.deny = ['*.sql']")
+	h.Configure(t, "limits.rows = 1000\ntools.toolsets = ['dev']\npaths.read = ['/srv', '/root/app']\npaths.deny = ['*.sql', '/srv/app/salaries']")
 	key := strings.Fields(h.Run(t, "sed -n 10,17p /srv/origin/conf/bundle.txt | cut -c 20-40"))
 	numbers := h.RunAs(t, lab.Ops, "git -C /srv/app diff HEAD numbers | sed '1,4d; s/ @@ .*/ @@/'")
 
@@ -90,6 +91,9 @@ func TestGitInfo(t *testing.T) {
 			{lab.Args{"path": "/srv/app/conf"}, "conf/app.ini", "numbers"},
 			{lab.Args{"path": "/srv/app/.git"}, "give the work tree", "Start"},
 			{lab.Args{"path": "/srv/linked"}, "on topic, 0 changed paths", "numbers"},
+			{lab.Args{"path": "/srv/linked", "revision": "v1~1", "limit": 900}, "+row 30", "salaries"},
+			{lab.Args{"path": "/srv/merged", "revision": "HEAD"}, "HEAD: 1 file, +1 -1", "numbers"},
+			{lab.Args{"path": "/srv/merged/.git/modules/sub"}, "give the work tree", "Start"},
 			{lab.Args{"path": "/srv/bare.git", "revision": "v1"}, "+port = 2", "changed paths"},
 			{lab.Args{"path": "/srv/shared"}, "Local", "partial"},
 			{lab.Args{"path": "/srv/empty"}, "commits: none", "partial"},

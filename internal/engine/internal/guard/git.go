@@ -24,6 +24,8 @@ type repository struct {
 	h *Host
 	// scope is the caller's path within the work tree.
 	scope string
+	// trees are the work trees whose history this one shares. A name must pass the rules in each.
+	trees []string
 	// held are the files at the top of the git directories, and those that point elsewhere.
 	held     map[string]host.Info
 	pointers int
@@ -122,13 +124,12 @@ func (r *repository) unlessUnborn(ctx context.Context, rev git.Revision, err err
 func (r *repository) Patch(ctx context.Context, rev git.Revision, changes []git.Change) ([]git.PatchLine, error) {
 	const mostFiles, mostLines = 500, 50_000
 	rules := r.h.rules()
-	mayShow := func(name string) bool { return isInside(name) && rules.MayRead(path.Join(r.Root(), name)) == nil }
 	var paths []string
 	lines := 0
 	for _, c := range changes {
 		names := slices.Compact([]string{c.Path, cmp.Or(c.From, c.Path)})
 		switch {
-		case !mayShow(names[0]) || !mayShow(names[len(names)-1]):
+		case !r.passes(rules.MayRead, names...):
 			r.h.Missed("the diff of "+c.Path, errNeverShown)
 		case c.Binary:
 		case len(paths) >= mostFiles || lines+c.Added+c.Deleted > mostLines:
@@ -148,7 +149,6 @@ func (r *repository) Patch(ctx context.Context, rev git.Revision, changes []git.
 // shown keeps the entries in the caller's scope of which the operator denies neither name.
 func shown[T any](r *repository, entries []T, names func(T) (name, from string)) []T {
 	rules, hidden := r.h.rules(), 0
-	denied := func(name string) bool { return !isInside(name) || rules.NotDenied(path.Join(r.Root(), name)) != nil }
 	inScope := func(name string) bool {
 		return r.scope == "" || strings.HasPrefix(name+"/", r.scope+"/") || strings.HasSuffix(name, "/") && strings.HasPrefix(r.scope, name)
 	}
@@ -157,7 +157,7 @@ func shown[T any](r *repository, entries []T, names func(T) (name, from string))
 		if from = cmp.Or(from, name); !inScope(name) && !inScope(from) {
 			return true
 		}
-		if denied(name) || denied(from) {
+		if !r.passes(rules.NotDenied, name, from) {
 			hidden++
 			return true
 		}
@@ -169,9 +169,15 @@ func shown[T any](r *repository, entries []T, names func(T) (name, from string))
 	return entries
 }
 
-// isInside is false for the names, such as ../x, that only a forged index or tree holds.
-func isInside(name string) bool {
-	return fs.ValidPath(strings.ToValidUTF8(strings.TrimSuffix(name, "/"), "?"))
+// passes also refuses the names, such as ../x, that only a forged index or tree holds.
+func (r *repository) passes(rule func(path string) error, names ...string) bool {
+	for _, name := range names {
+		if !fs.ValidPath(strings.ToValidUTF8(strings.TrimSuffix(name, "/"), "?")) ||
+			slices.ContainsFunc(r.trees, func(tree string) bool { return rule(path.Join("/", tree, name)) != nil }) {
+			return false
+		}
+	}
+	return true
 }
 
 // output words git's failures.

@@ -30,6 +30,7 @@ func (h *Host) Repository(ctx context.Context, name string) (host.Repository, er
 		return nil, err
 	}
 	h.use(r.Root())
+	r.trees = []string{r.Root()}
 	if err := r.examine(ctx); err != nil {
 		return nil, late(err, r.Root())
 	}
@@ -68,8 +69,8 @@ func (r *repository) find(ctx context.Context, at host.Resolved) error {
 			return dotGit.Err
 		case head.Err != nil || objects.Err != nil:
 			continue
-		case path.Base(dir.Path) == ".git": // its files have their rules by their place in the work tree
-			return fmt.Errorf("%s is git's own directory; give the work tree, %s", dir.Path, path.Dir(dir.Path))
+		case strings.Contains(dir.Path+"/", "/.git/"): // its files have their rules by their place in the work tree
+			return fmt.Errorf("%s is git's own directory; give the work tree that it serves", dir.Path)
 		}
 		r.Dir, r.Common, r.held[dir.Path] = dir.Path, dir.Path, dir
 		r.watch(top)
@@ -133,6 +134,9 @@ func (r *repository) examine(ctx context.Context) error {
 func (r *repository) list(ctx context.Context, dir string) error {
 	if err := r.h.judged(r.h.rules().MayRead(dir + "/HEAD")); err != nil {
 		return err
+	}
+	if tree, below, ok := strings.Cut(dir+"/", "/.git/"); ok && !strings.HasPrefix(below, "modules/") && !slices.Contains(r.trees, tree) {
+		r.trees = append(r.trees, tree)
 	}
 	return r.h.system.Walk(ctx, dir, 0, func(info host.Info) error {
 		top, rest, _ := strings.Cut(strings.TrimPrefix(info.Path, dir+"/"), "/")
