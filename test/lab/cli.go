@@ -20,6 +20,9 @@ type Output struct {
 
 // Finish runs a command to its end. Only one that cannot start fails the test.
 func Finish(t testing.TB, cmd *exec.Cmd) Output {
+	if cmd.Err != nil {
+		t.Fatal(cmd.Err)
+	}
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
