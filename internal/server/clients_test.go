@@ -163,7 +163,7 @@ func TestSlowRequestsEndAndSlowAnswersDoNot(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = conn.Close() })
-		_, _ = io.WriteString(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\n"+text)
+		_, _ = io.WriteString(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"+text)
 		return conn
 	}
 	var stalled []net.Conn
