@@ -84,10 +84,7 @@ func Preview(file string, change func(*Draft) error) (*Config, error) {
 }
 
 func draft(file string, change func(*Draft) error) ([]byte, *Config, error) {
-	data, err := readFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = fmt.Appendf(nil, "version = %d\n", Version), nil
-	}
+	data, err := readOrBegin(file)
 	d := &Draft{newline: "\n"}
 	if err == nil {
 		d.Was, err = Parse(file, data)

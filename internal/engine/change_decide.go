@@ -38,17 +38,21 @@ func (e *Engine) Proposal(ctx context.Context, caller Caller, id change.ID) (pro
 	return e.find(ctx, caller, id)
 }
 
-func (e *Engine) find(ctx context.Context, caller Caller, id change.ID) (proposal.Proposal, error) {
+// StoredProposal is Proposal without asking the host.
+func (e *Engine) StoredProposal(ctx context.Context, id change.ID) (proposal.Proposal, error) {
 	p, err := e.proposals.Get(ctx, id)
-	switch {
-	case err != nil:
-		return p, err
-	case !e.concerns(e.Policy(), p):
+	if err == nil && !e.concerns(e.Policy(), p) {
 		return proposal.Proposal{}, proposal.NotFound(id)
-	case p.Unsettled():
+	}
+	return p, err
+}
+
+func (e *Engine) find(ctx context.Context, caller Caller, id change.ID) (proposal.Proposal, error) {
+	p, err := e.StoredProposal(ctx, id)
+	if err == nil && p.Unsettled() {
 		return e.settle(ctx, caller, id, false)
 	}
-	return p, nil
+	return p, err
 }
 
 // Request gives exactly what a proposal asks, without asking its host.

@@ -26,7 +26,15 @@ func (a Addition) Target(file string, tools []*tool.Tool) (*policy.Target, error
 	if err != nil {
 		return nil, err
 	}
-	p, err := policy.New(next, policy.Flags{Hosts: []string{a.Name}}, tools, nil)
+	return Target(next, a.Name, tools)
+}
+
+// Target gives the settings of a host in the inventory, whatever a role would make of them.
+func Target(c *config.Config, name string, tools []*tool.Tool) (*policy.Target, error) {
+	if _, listed := c.Hosts[name]; !listed {
+		return nil, fmt.Errorf("%.64q is not in the inventory", name)
+	}
+	p, err := policy.New(c, policy.Flags{Hosts: []string{name}}, tools, nil)
 	if err != nil {
 		return nil, err
 	}

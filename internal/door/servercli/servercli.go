@@ -31,7 +31,7 @@ func Run(ctx context.Context, p cli.Program, args []string) int {
 	root := &cobra.Command{
 		Use:   "auscult-server",
 		Short: "Serve Auscult's tools to a team, as MCP over HTTP, with login and roles.",
-		Example: "  auscult-server                                           # 127.0.0.1:8000, with MCP at /mcp\n" +
+		Example: "  auscult-server                                           # 127.0.0.1:8000, the console, with MCP at /mcp\n" +
 			"  auscult-server token create --name alice --role viewer   # prints the token",
 		RunE: a.with(a.serve),
 	}
@@ -49,7 +49,7 @@ func Run(ctx context.Context, p cli.Program, args []string) int {
 		f.BoolVar(&a.flags.BehindProxy, "behind-proxy", false, "A reverse proxy provides TLS and sets X-Forwarded-For.")
 		f.StringVar(&a.sshConfig, "ssh-config", "", "Give ssh this configuration `FILE`.")
 	}
-	root.AddCommand(check, a.tokenCommand(), p.AuditCommand(root.Name(), a.auditPlace))
+	root.AddCommand(check, a.tokenCommand(), a.userCommand(), p.AuditCommand(root.Name(), a.auditPlace))
 	root.AddCommand(p.GrantCommands(root.Name(), func(run func(context.Context, *engine.Engine) error) func(*cobra.Command, []string) error {
 		return a.with(func(ctx context.Context, s *server.Server, _ []string) error { return run(ctx, s.Own()) })
 	})...)

@@ -47,7 +47,7 @@ func (c *Console) load() error {
 		c.assets[entry.Name()] = derive("asset", string(data))[:10]
 	}
 	c.templates, err = template.New("").Option("missingkey=error").Funcs(template.FuncMap{
-		"asset": c.assets.url, "link": link, "join": strings.Join, "has": slices.Contains[[]string], "count": measure.Count,
+		"asset": c.assets.url, "link": link, "join": strings.Join, "lower": strings.ToLower, "has": slices.Contains[[]string], "count": measure.Count,
 		"segment": url.PathEscape, "ago": ago, "clock": func(t time.Time) string { return measure.Clock(t.Local()) },
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"list":  func(items ...string) []string { return items }, "diffClass": diffClass,

@@ -15,7 +15,6 @@ const argPrefix = "arg."
 
 func (c *Console) toolRoutes() []route {
 	return []route{
-		{"GET /{$}", member, func(v *visit) error { return v.goTo("/console", "") }},
 		{"GET /console", member, c.toolPage},
 		{"GET /console/hosts", member, c.suggestHosts},
 		{"POST /call", member, c.callTool},

@@ -26,6 +26,9 @@ type Console struct {
 	server    *server.Server
 	templates *template.Template
 	assets    assets
+	sightings sightings
+	history   history
+	chain     chain
 
 	// life ends the work that outlasts a request.
 	life       context.Context
@@ -51,7 +54,14 @@ func (c *Console) routes() []route {
 	return slices.Concat(
 		c.signInRoutes(),
 		c.accountRoutes(),
+		c.fleetRoutes(),
+		c.hostRoutes(),
 		c.toolRoutes(),
+		c.approvalRoutes(),
+		c.historyRoutes(),
+		c.inventoryRoutes(),
+		c.accessRoutes(),
+		c.policyRoutes(),
 	)
 }
 

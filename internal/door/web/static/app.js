@@ -2,7 +2,7 @@
 //
 //   <form method=post>   is sent without leaving the page. The answer sends the browser on, or goes into data-into
 //                        (before what is there, with data-prepend). An error shows in the form. data-confirm asks first,
-//                        and data-download leaves the form to the browser.
+//                        data-clear drops the answer once a field changes, and data-download leaves all to the browser.
 //   <form data-live=URL> refills data-into from URL as its fields change, and keeps them in the address.
 //   data-load=URL        is filled by a POST of data-body: at once, after the element that data-after names, or when opened.
 //   data-poll=URL        is refilled every data-every seconds. Such requests keep no session alive.
@@ -54,10 +54,12 @@ const auscult = (() => {
   }
 
   function complain(element, error) {
+    element = $("[data-alerts]", element) ?? element;
     $(":scope > .alert", element)?.remove();
     if (!error) return;
     const alert = Object.assign(document.createElement("p"), { className: "alert", role: "alert", textContent: error.message });
     element.append(alert);
+    if (element.closest("form")) alert.scrollIntoView({ block: "nearest" });
     return alert;
   }
 
@@ -185,8 +187,10 @@ const auscult = (() => {
 
   let typing;
   document.addEventListener("input", ({ target: { form } }) => {
+    if (form && "clear" in form.dataset) $(form.dataset.into).replaceChildren();
+    if (!form?.dataset.live) return;
     clearTimeout(typing);
-    if (form?.dataset.live) typing = setTimeout(() => filter(form), 150);
+    typing = setTimeout(() => filter(form), 150);
   });
 
   document.addEventListener("toggle", ({ target }) => target.open && target.dataset.load && load(target), true);
@@ -218,7 +222,10 @@ const auscult = (() => {
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event, plain = !event.ctrlKey && !event.metaKey && !event.altKey;
-    if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form?.requestSubmit();
+    if (key === "Enter" && !event.defaultPrevented && (event.ctrlKey || event.metaKey || target.form?.dataset.live)) {
+      event.preventDefault();
+      target.form?.requestSubmit();
+    }
     if (!plain || event.defaultPrevented || target.matches("input, textarea, select")) return;
     if (key === "/" && $("[data-search]")) {
       event.preventDefault();
