@@ -50,8 +50,8 @@ func (t *team) run(ctx context.Context, inside bool, peerOK string) error {
 	switch {
 	case t.bare != "":
 		return serveBare(t.bare, t.revision)
-	case t.clients < 1 || t.soak != 0 && t.soak < time.Minute:
-		return errors.New("-soak takes a minute or more, and needs -team CLIENTS")
+	case t.clients < 1 || t.soak != 0 && t.soak < 20*time.Second:
+		return errors.New("-soak takes 20s or more, and needs -team CLIENTS")
 	case t.peer != "" && t.peerCall == "":
 		return errors.New("-peer-http needs -peer-call 'TOOL JSON'")
 	case !inside:

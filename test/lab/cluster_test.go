@@ -15,7 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/auscult/auscult/internal/approval/approvaltest"
 	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/test/lab"
 )
 
@@ -24,12 +26,12 @@ type team struct{ *lab.Host }
 
 const teamLimits = "\n[hosts.local]\n[limits]\ncalls_per_minute = 60000\nburst = 20000\n"
 
-func startTeam(t *testing.T, h *lab.Host, config string, ports ...int) team {
+func startTeam(t *testing.T, h *lab.Host, settings string, ports ...int) team {
 	t.Helper()
 	if err := h.InstallServer(); err != nil {
 		t.Fatal(err)
 	}
-	h.Write(t, "/etc/auscult/config.toml", config, 0o644)
+	h.Write(t, "/etc/auscult/config.toml", settings, 0o644)
 	s := team{h}
 	s.start(t, ports...)
 	return s
@@ -39,7 +41,11 @@ func (s team) start(t *testing.T, ports ...int) {
 	t.Helper()
 	var script string
 	for _, port := range ports {
-		script += fmt.Sprintf("systemd-run -q --collect --uid root --unit server%d auscult-server --behind-proxy --listen :%[1]d\n", port)
+		script += "systemd-run -q --collect --uid root "
+		if port != 8001 { // as on another machine: only the first has the state directory that commands use
+			script += fmt.Sprintf("--setenv XDG_STATE_HOME=/var/lib/server%d ", port)
+		}
+		script += fmt.Sprintf("--unit server%d auscult-server --behind-proxy --listen :%[1]d\n", port)
 	}
 	s.Run(t, script)
 	for _, port := range ports {
@@ -211,19 +217,21 @@ func (s team) balance(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, config, _ := strings.Cut(string(page), "```nginx\n")
-	config, _, _ = strings.Cut(regexp.MustCompile(`ssl_cert.*`).ReplaceAllString(config, ""), "```")
-	config = strings.NewReplacer("10.0.0.11:8000", s.Addr+":8001", "10.0.0.12:8000", s.Addr+":8002", "443 ssl", "8000; add_header Served-By $upstream_addr").Replace(config)
-	s.Write(t, "/etc/nginx/conf.d/auscult.conf", config, 0o644)
+	_, site, _ := strings.Cut(string(page), "```nginx\n")
+	site, _, _ = strings.Cut(regexp.MustCompile(`ssl_cert.*`).ReplaceAllString(site, ""), "```")
+	site = strings.NewReplacer("10.0.0.11:8000", s.Addr+":8001", "10.0.0.12:8000", s.Addr+":8002", "443 ssl", "8000; add_header Served-By $upstream_addr").Replace(site)
+	s.Write(t, "/etc/nginx/conf.d/auscult.conf", site, 0o644)
 	s.Run(t, "systemctl restart nginx")
 }
 
 func TestTwoServersOnOnePostgreSQL(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.FullImage)
-	h.Run(t, `systemctl start postgresql
+	// Recovery would sync every file, which takes long on an overlay. Killed processes lose no write without it.
+	h.Run(t, `pg_conftool set fsync off; systemctl start postgresql
 		su - postgres -c "psql -q -c \"CREATE USER auscult PASSWORD 'Xq81hunter'\" -c 'CREATE DATABASE auscult OWNER auscult'"`)
-	s := startTeam(t, h, "[server]\ndatabase = 'postgres://auscult:Xq81hunter@127.0.0.1/auscult'"+teamLimits, 8001, 8002)
+	s := startTeam(t, h, "[server]\ndatabase = 'postgres://auscult:Xq81hunter@127.0.0.1/auscult'\n"+
+		"[tools]\ntoolsets = ['change']\n[paths]\nwrite = ['/srv']"+teamLimits, 8001, 8002)
 	s.balance(t)
 
 	t.Run("tokens are shared", func(t *testing.T) {
@@ -238,6 +246,28 @@ func TestTwoServersOnOnePostgreSQL(t *testing.T) {
 				t.Error("a revoked token still works")
 			}
 		}
+	})
+
+	t.Run("grants are shared", func(t *testing.T) {
+		key, token := approvaltest.New(t, "alice"), s.token(t, "granted")
+		s.Write(t, config.HostApprovers, key.Line(), 0o644)
+		s.Write(t, "/root/approver", string(key.Private), 0o600)
+		wantGranted := func(want bool) {
+			t.Helper()
+			for _, port := range []int{8001, 8002} {
+				reply, err := s.dial(t, port, token, "").Try(t.Context(), "run_script", lab.Args{"script": "echo $((6 * 7))"})
+				if got := err == nil && !reply.IsError && strings.Contains(reply.Text, "42"); got != want {
+					t.Errorf("port %d: %s, %v", port, reply.Text, err)
+				}
+			}
+		}
+		wantGranted(false)
+		granting := lab.OnTerminal(t, s.Command(lab.Root, "auscult-server", "grant", "script", "--host", "local", "--approver-key", "/root/approver"))
+		granting.Answer("Passphrase", approvaltest.Passphrase)
+		wantOutput(t, granting.Finish(), 0, "script")
+		wantGranted(true)
+		s.Run(t, "auscult-server stop")
+		wantGranted(false)
 	})
 
 	// A token for each server, whichever way the balancer's hash falls.
@@ -259,9 +289,13 @@ func TestTwoServersOnOnePostgreSQL(t *testing.T) {
 	}
 
 	t.Run("one is killed", func(t *testing.T) {
+		s.dial(t, 8001, tokens[0], "").Call(t, "propose_file_write", lab.Args{"path": "/srv/proposed.conf", "content": "new"})
 		s.kill(t, 8001)
 		if c.goesOn(t) == 0 {
 			t.Error("no client noticed")
+		}
+		if text := s.dial(t, 8002, tokens[0], "").Call(t, "change_status", nil); !strings.Contains(text, "/srv/proposed.conf") {
+			t.Errorf("the other server does not know its proposal:\n%s", text)
 		}
 		s.start(t, 8001)
 	})
