@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -157,8 +158,9 @@ func TestServerAsAService(t *testing.T) {
 	h.Await(t, `[ "$(systemctl show -P ActiveState auscult-server)" = inactive ] && ! pgrep -u auscult`)
 
 	want(h.Run(t, "sudo -u auscult auscult audit verify"), "records")
+	printed := regexp.MustCompile(serviceConfig + "|Set up the console|/welcome#") // for a person, beside the log
 	for line := range strings.Lines(h.Run(t, "journalctl -o cat -t auscult-server")) {
-		if strings.Contains(line, "auscult_") || !json.Valid([]byte(line)) && !strings.Contains(line, serviceConfig) {
+		if strings.Contains(line, "auscult_") || !json.Valid([]byte(line)) && !printed.MatchString(line) {
 			t.Errorf("in the log: %s", line)
 		}
 	}
