@@ -57,7 +57,7 @@ func fromPOSIX(pattern string, basic bool) string {
 		case c == "^" && wasAtStart:
 			atStart = true
 		case !basic:
-		case strings.Contains(swapped+"^", c), c == "*" && wasAtStart,
+		case strings.ContainsAny(c, swapped+"^"), c == "*" && wasAtStart,
 			c == "$" && rest != "" && !strings.HasPrefix(rest, `\)`) && !strings.HasPrefix(rest, `\|`):
 			c = `\` + c
 		}

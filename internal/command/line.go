@@ -150,9 +150,10 @@ func (l Line) findArgs(avoid []string) []string {
 func (l Line) balanced() error {
 	depth := 0
 	for _, a := range l.Flags {
-		if a.Flag == "(" {
+		switch a.Flag {
+		case "(":
 			depth++
-		} else if a.Flag == ")" {
+		case ")":
 			depth--
 		}
 		if depth < 0 {

@@ -35,7 +35,7 @@ func Split(line string) ([]string, error) {
 			word = append(word, c)
 		case c == '\\' && rest == "":
 			return nil, errors.New("the line ends in a backslash; give the whole command on one line")
-		case c == '\\' && (quote == 0 || strings.Contains("$`\"\\", rest[:1])):
+		case c == '\\' && (quote == 0 || strings.ContainsAny(rest[:1], "$`\"\\")):
 			word, inWord, i = append(word, rest[0]), true, i+1
 		case c == '`', c == '$' && substitutes(rest, quote):
 			return nil, fmt.Errorf("%q starts a substitution, and there is no shell; write the value itself, in single quotes if it holds %[1]q", string(c))
@@ -68,7 +68,7 @@ func Split(line string) ([]string, error) {
 
 // substitutes is false for the "$" that ends a pattern, which sh leaves alone too.
 func substitutes(rest string, quote byte) bool {
-	return rest != "" && rest[0] != ' ' && (quote == 0 || !strings.Contains(`"|)\`, rest[:1]))
+	return rest != "" && rest[0] != ' ' && (quote == 0 || !strings.ContainsAny(rest[:1], `"|)\`))
 }
 
 // plain refuses an unquoted character that is special to a shell.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"slices"
 
 	table "github.com/auscult/auscult/internal/command"
 )
@@ -37,7 +38,7 @@ func Allowed(env []string, program string, args []string) Command {
 	if len(env) == 0 {
 		return command(Unscreened, program, args...)
 	}
-	return command(Unscreened, "env", append(append(env[:len(env):len(env)], program), args...)...)
+	return command(Unscreened, "env", slices.Concat(env, []string{program}, args)...)
 }
 
 // UnitFiles prints the files that define units, without their text.

@@ -52,11 +52,12 @@ func (t *transcript) grep(ctx context.Context, h host.Host, line command.Line) e
 	}
 	g := grepping{transcript: t, line: line, named: named, most: number("-m", math.MaxInt)}
 	g.query = logs.Grep{Match: m, Invert: line.Has("-v"), Numbered: line.Has("-n")}
-	if line.Has("-o") && line.Has("-i") {
+	switch {
+	case line.Has("-o") && line.Has("-i"):
 		g.parts, err = regexp.Compile("(?i)" + pattern)
-	} else if line.Has("-o") {
+	case line.Has("-o"):
 		g.parts, err = regexp.Compile(pattern)
-	} else if !line.Has("-c -l") {
+	case !line.Has("-c -l"):
 		g.query.Before, g.query.After = number("-B", number("-C", 0)), number("-A", number("-C", 0))
 	}
 	if err != nil {

@@ -79,7 +79,7 @@ func (h *Host) withoutDenied(text string) string {
 	}
 	text = text[:min(len(text), longest)] // far more than an answer shows
 	for start := range len(text) {
-		if text[start] != '/' || start > 0 && !strings.Contains(delimiters+"-@", text[start-1:start]) {
+		if text[start] != '/' || start > 0 && !strings.ContainsAny(text[start-1:start], delimiters+"-@") {
 			continue
 		}
 		for end, words := start+1, 0; end <= len(text) && words < mostWords; end++ {
