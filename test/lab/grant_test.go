@@ -143,6 +143,10 @@ func TestGrantOnThisMachine(t *testing.T) {
 		return nil
 	})
 
+	h.Run(t, "echo 'not toml' >>/etc/auscult/config.toml")
+	wantOutput(t, lab.Finish(t, as("stop")), 0, "warning:", "0 grants have ended")
+	h.Configure(t, "")
+
 	log := lab.Finish(t, as("audit export"))
 	wantOutput(t, log, 0, `"tool":"approver init"`, "alice granted", "not the approver key's passphrase", `"rule":"grant by alice until`,
 		`"tool":"stop"`, "ran auscult stop", `"kind":"part"`, "echo the-end")

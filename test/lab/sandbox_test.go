@@ -56,6 +56,7 @@ func TestSandbox(t *testing.T) {
 	h := lab.Up(t, lab.BaseImage)
 	h.Configure(t, scriptPolicy)
 	t.Run("view", func(t *testing.T) { sandboxView(t, h, scriptWays) })
+	t.Run("grants", func(t *testing.T) { sandboxGrants(t, h) })
 	t.Run("lifetime", func(t *testing.T) { sandboxLifetime(t, h) })
 	t.Run("refusals", func(t *testing.T) { sandboxRefusals(t, h) })
 	t.Run("escapes", func(t *testing.T) { sandboxEscapes(t, h, scriptWays) })
@@ -72,6 +73,14 @@ func TestSandboxOnDebiansKernel(t *testing.T) {
 	}
 	ways := []lab.Way{lab.LocalRoot, lab.LocalDiag}
 	sandboxView(t, h, ways)
+	h.Run(t, "mkdir /srv/open/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/open/lazy")
+	const mounts = "grep -c /srv/open/lazy /proc/self/mountinfo"
+	if got := wantScript(t, h, lab.LocalRoot, "ls /srv/open/lazy/", ""); got.Status != status.Partial || h.Run(t, mounts) != "1" {
+		t.Error("looking at an automount:", got.Result)
+	}
+	if h.Run(t, "ls /srv/open/lazy/; "+mounts) != "2" {
+		t.Error("outside the sandbox, looking mounted nothing")
+	}
 	sandboxEscapes(t, h, ways)
 }
 
@@ -184,6 +193,26 @@ func sandboxView(t *testing.T, h *lab.Host, ways []lab.Way) {
 			wantScript(t, h, way, "d=/srv/open/private; [ -r $d/file ] && grep -rh . $d; ls -l $d | grep -c ' ops '", "private\n1")
 		}
 	})
+}
+
+// sandboxGrants tries grants that meet the sandbox's own places, or are no plain folder.
+func sandboxGrants(t *testing.T, h *lab.Host) {
+	h.Run(t, `mkdir -p /tmp/job /data/real; echo job >/tmp/job/out; echo real >/data/real/out; echo PLANTED >/tmp/job/.env; ln -s /data/real /srv/linked
+		runuser -u diag -- ln -s /data/real /tmp/diags-link`)
+	for _, c := range []struct{ grant, script, want string }{
+		{"/tmp/job", "cat /tmp/job/out /tmp/job/.env /tmp/plain 2>/dev/null; ls /tmp; sort <<<x >$(mktemp) && echo scratch", "job\njob\nscratch"},
+		{"/tmp/job/out", "cat /tmp/job/out; ls -A /tmp/job", "job\nout"},
+		{"/srv/linked", "cat /srv/linked/out", "real"},
+		{"/tmp/diags-link", "cat /tmp/diags-link/out /data/real/out 2>/dev/null", ""},
+		{"/", `cat /data/real/out; cat /etc/shadow /srv/open/.env /root/.local/state/auscult/* /sys/kernel/uevent_seqnum /proc/meminfo 2>/dev/null
+			systemctl restart cron 2>/dev/null || echo refused`, "real\nrefused"},
+	} {
+		wantScript(t, h, lab.LocalRoot, c.script, c.want, "--allow-path", c.grant)
+	}
+	wantScript(t, h, lab.LocalDiag, `import concurrent.futures as c, gzip, json, multiprocessing as m, sqlite3, subprocess
+db = sqlite3.connect("db"); db.execute("create table t(n)"); db.commit()
+print(m.Pool(2).map(abs, [-1]), list(c.ThreadPoolExecutor(4).map(abs, [-2])), subprocess.getoutput("find /srv/shop -type f | xargs wc -l"))`,
+		"[1] [2] 1 /srv/shop/logs/plain", "--language", "python")
 }
 
 // startScript starts a script inside the host, and returns once it has a process called marker.

@@ -132,7 +132,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
 	root.AddCommand(a.approverCommand(), a.policyCommand())
 	root.AddCommand(a.changeCommands()...)
-	for _, cmd := range a.grantCommands(root.Name(), a.administer) {
+	for _, cmd := range a.grantCommands(root.Name(), a.administer, a.whateverTheConfiguration) {
 		cmd.GroupID = otherGroup
 		root.AddCommand(cmd)
 	}

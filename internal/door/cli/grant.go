@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auscult/auscult/internal/approval"
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/measure"
@@ -22,7 +23,7 @@ type EngineCommand func(run func(context.Context, *engine.Engine) error) func(*c
 // GrantCommands gives another program grant and stop.
 func (p Program) GrantCommands(program string, with EngineCommand) []*cobra.Command {
 	a := &app{Program: p}
-	commands := a.grantCommands(program, func(run deskFunc) func(*cobra.Command, []string) error {
+	atDesk := func(run deskFunc) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, operands []string) error {
 			return with(func(ctx context.Context, e *engine.Engine) error {
 				s := &desk{app: a, engine: e, cmd: cmd}
@@ -32,7 +33,8 @@ func (p Program) GrantCommands(program string, with EngineCommand) []*cobra.Comm
 				return run(ctx, s, operands)
 			})(cmd, operands)
 		}
-	})
+	}
+	commands := a.grantCommands(program, atDesk, atDesk)
 	commands[0].Flags().StringArrayVar(&a.flags.Hosts, "host", nil, "Host `NAME` or @group. Repeats.")
 	commands[0].Flags().BoolVar(&a.flags.json, "json", false, "Print JSON.")
 	return commands
@@ -40,7 +42,29 @@ func (p Program) GrantCommands(program string, with EngineCommand) []*cobra.Comm
 
 type deskFunc = func(context.Context, *desk, []string) error
 
-func (a *app) grantCommands(program string, with func(deskFunc) func(*cobra.Command, []string) error) []*cobra.Command {
+// whateverTheConfiguration runs a command even if the file has a fault, as servers that are running then go on.
+func (a *app) whateverTheConfiguration(run deskFunc) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, operands []string) error {
+		ran := false
+		fault := a.administer(func(ctx context.Context, s *desk, operands []string) error {
+			ran = true
+			return run(ctx, s, operands)
+		})(cmd, operands)
+		if e, ok := errors.AsType[exit](fault); ran || !ok {
+			return fault
+		} else if e.err != nil {
+			_, _ = fmt.Fprintln(a.Stderr, "warning:", engine.Clean(e.err.Error()))
+		}
+		// Not knowing the operator's retention, keep every record.
+		o, err := a.optionsFrom(func(string) (*config.Config, error) { return &config.Config{Audit: config.Audit{MaxMiB: 1 << 20}}, nil })
+		if err != nil {
+			return err
+		}
+		return withEngine(o, func(e *engine.Engine) error { return run(cmd.Context(), &desk{app: a, engine: e, cmd: cmd}, operands) })
+	}
+}
+
+func (a *app) grantCommands(program string, with, urgently func(deskFunc) func(*cobra.Command, []string) error) []*cobra.Command {
 	var lasts string
 	give := &cobra.Command{
 		Use: "grant [TOOLSET]", Short: "Turn a toolset on for a while, with your approver key; or list the grants.",
@@ -75,7 +99,7 @@ func (a *app) grantCommands(program string, with func(deskFunc) func(*cobra.Comm
 	approverKeyFlag(give.Flags())
 	return []*cobra.Command{give, {
 		Use: "stop", Short: "Cancel the running calls of every Auscult on this state, and end all grants.", Args: noOperand,
-		RunE: with(func(ctx context.Context, s *desk, _ []string) error {
+		RunE: urgently(func(ctx context.Context, s *desk, _ []string) error {
 			done, err := s.engine.Stop(ctx, engine.Caller{})
 			s.say(done)
 			return err

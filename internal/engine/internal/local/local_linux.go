@@ -18,11 +18,12 @@ import (
 type system struct {
 	user, container func() string
 	groups          groups
+	scripts         chan struct{}
 }
 
 // New returns this machine.
 func New() (host.System, error) {
-	return &system{container: sync.OnceValue(container), user: sync.OnceValue(func() string {
+	return &system{scripts: make(chan struct{}, scriptsAtOnce), container: sync.OnceValue(container), user: sync.OnceValue(func() string {
 		if u, err := user.Current(); err == nil {
 			return u.Username
 		}
