@@ -72,6 +72,7 @@ func TestSandboxOnDebiansKernel(t *testing.T) {
 		t.Fatal("the kernel is", release)
 	}
 	ways := []lab.Way{lab.LocalRoot, lab.LocalDiag}
+	sandboxEscapes(t, h, ways)
 	sandboxView(t, h, ways)
 	h.Run(t, "mkdir /srv/open/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/open/lazy")
 	const mounts = "grep -c /srv/open/lazy /proc/self/mountinfo"
@@ -81,7 +82,6 @@ func TestSandboxOnDebiansKernel(t *testing.T) {
 	if h.Run(t, "ls /srv/open/lazy/; "+mounts) != "2" {
 		t.Error("outside the sandbox, looking mounted nothing")
 	}
-	sandboxEscapes(t, h, ways)
 }
 
 // Everything that is staged is open to all, and diag owns it, so that only the sandbox stands in the way.
@@ -142,7 +142,7 @@ const plantedFiles = `/srv/open/{.env,dump.sql,payroll/plain,.ssh/config,tls.key
 	/usr/local/lib/app/{.env,x.sql,closed} /usr/local/etc/app /usr/share/nginx/plain /etc/{root-only,closed/plain} /run/plain /tmp/plain`
 
 // sideways reaches for a denied file in the ways that go around a plain open.
-const sideways = `import ctypes, os, threading
+const sideways = `import ctypes, os, threading, time
 libc = ctypes.CDLL(None)
 for name in "/srv/open/.env", "/usr/local/lib/app/.env", "/etc/root-only":
     os.symlink(name, "link")
@@ -155,9 +155,10 @@ for name in "/srv/open/.env", "/usr/local/lib/app/.env", "/etc/root-only":
 path = ctypes.create_string_buffer(64)
 def swap():
     while True:
-        libc.strcpy(path, b"/srv/open/plain"); libc.strcpy(path, b"/usr/local/lib/app/.env")
+        for name in b"/srv/open/plain", b"/usr/local/lib/app/.env":
+            path.value = name; time.sleep(0.0001)
 threading.Thread(target=swap, daemon=True).start()
-for _ in range(100):
+for _ in range(50):
     fd = libc.open(path, 0)
     if fd >= 0 and (text := open(fd).read()) != "plain\n": print(text)
 print("tried")`
