@@ -27,8 +27,9 @@ const (
 	ApprovalLife = 5 * time.Minute
 	// Memory is how long a change is remembered, and so how long it can be undone.
 	Memory = 30 * 24 * time.Hour
-	// MaxText bounds each text of a request, and MaxFile the file that it changes.
+	// MaxText bounds each text of a request.
 	MaxText = 256 << 10
+	// MaxFile bounds the file that it changes.
 	MaxFile = 4 << 20
 )
 

@@ -236,6 +236,16 @@ func TestChanges(t *testing.T) {
 		w.wantFile("parent/new", "")
 	})
 
+	t.Run("a long preview says that it is cut, and what is too large is refused", func(t *testing.T) {
+		w := newWorkshop(t)
+		e := w.engine(nil)
+		w.must(os.WriteFile(w.dir+"/long", []byte(strings.Repeat("line\n", 2000)), 0o600))
+		w.want(w.write(e, "long", "short\n"), "the last 502 lines")
+		w.must(os.Truncate(w.dir+"/long", change.MaxFile+1))
+		w.want(w.write(e, "long", "x"), "larger than 4 MiB")
+		w.want(w.write(e, "new", strings.Repeat("x", change.MaxText+1)), "limited to 256 KiB")
+	})
+
 	t.Run("policy", func(t *testing.T) {
 		w := newWorkshop(t, "change = { units = ['web*', 'auscult*'], proposals_per_hour = 2 }", "hosts.local = {}", "hosts.plain = {}")
 		e := w.engine(nil)
@@ -255,6 +265,21 @@ func TestChanges(t *testing.T) {
 		for _, words := range []string{"nothing has changed", "nothing has changed", "more than 2 proposals an hour"} {
 			w.want(w.call(w.engine(nil), "propose_file_write", "host", "local", "path", w.dir+"/f", "content", "x"), words)
 		}
+	})
+
+	t.Run("a grant lets a model propose, and the person needs none", func(t *testing.T) {
+		w := newWorkshop(t)
+		w.options.Config.Tools.Toolsets = nil
+		e := w.engine(nil)
+		w.want(w.write(e, "f", "x"), "which is off")
+		key := func(string) (approval.Signer, error) { return alice.Signer, nil }
+		_, err := e.Grant(t.Context(), engine.GrantRequest{Toolset: change.Toolset, Hosts: "local", Life: time.Minute, Key: key})
+		w.must(err)
+		id := w.id(w.write(e, "f", "x"))
+		_, err = e.Stop(t.Context(), engine.Caller{})
+		w.must(err)
+		w.want(w.write(e, "f", "y"), "which is off")
+		w.must(w.approve(e, id, false, alice.Signer))
 	})
 
 	t.Run("a team", func(t *testing.T) {

@@ -48,6 +48,11 @@ func (s Site) plan(ctx context.Context, r change.Request, applied *record) (p *p
 	if err != nil {
 		return nil, err
 	}
+	const mostLines = 1500
+	if more := len(p.Lines) - mostLines; more > 0 {
+		p.Lines = p.Lines[:mostLines]
+		p.Add("NOT SHOWN", fmt.Sprintf("the last %d lines of the preview", more))
+	}
 	if applied != nil {
 		p.Undo = ""
 	} else if p.back.None != "" {
