@@ -56,10 +56,8 @@ type fileSystemRow struct {
 
 func showDisks(ctx context.Context, h host.Host, q diskQuery) (v diskView, err error) {
 	var (
-		mounts      []linux.Mount
-		dir         host.Resolved
-		descriptors []linux.Descriptor
-		deleted     = q.Path != "" || q.Section == "deleted"
+		mounts []linux.Mount
+		dir    host.Resolved
 	)
 	err = collect.Together(func() (err error) {
 		mounts, err = collect.Mounts(ctx, h)
@@ -72,18 +70,19 @@ func showDisks(ctx context.Context, h host.Host, q diskQuery) (v diskView, err e
 			return errors.New(dir.Path + " is a " + host.Kind(dir.Mode) + "; give a directory")
 		}
 		return err
-	}, func() (err error) {
-		if deleted {
-			descriptors, err = collect.FindDescriptors(ctx, h, "deleted files that other users' processes hold open", host.DescriptorSearch{Deleted: true})
-		}
-		return err
 	})
 	if err != nil {
 		return v, err
 	}
 	jobs := []func() error{func() (err error) { v.Table, err = fileSystemRows(ctx, h, mounts, dir, q.Top); return err }}
-	if deleted {
-		jobs = append(jobs, func() (err error) { v.Deleted, err = showDeleted(ctx, h, descriptors, mounts, dir); return err })
+	if q.Path != "" || q.Section == "deleted" {
+		jobs = append(jobs, func() error {
+			held, err := collect.FindDescriptors(ctx, h, "deleted files that other users' processes hold open", host.DescriptorSearch{Deleted: true})
+			if err == nil {
+				v.Deleted, err = showDeleted(ctx, h, held, mounts, dir)
+			}
+			return err
+		})
 	}
 	switch q.Section {
 	case "devices":

@@ -63,7 +63,7 @@ func (h *Host) send(ctx context.Context, op string, args ...string) (*reply, err
 		return nil, errors.New("a path or argument holds a NUL byte")
 	}
 	for failures := 0; ; {
-		s, err := h.acquire(ctx)
+		s, err := h.acquire(ctx, weightOf(op))
 		if err != nil {
 			return nil, err
 		}
@@ -103,13 +103,28 @@ func (h *Host) awaitTurn(ctx context.Context, r *reply) bool {
 	return true
 }
 
-func (h *Host) acquire(ctx context.Context) (*stream, error) {
+// weightOf is about how many small reads an operation is worth, so that two slow ones take different streams.
+func weightOf(op string) int64 {
+	switch op {
+	case "ping":
+		return 0
+	case "run", "walk", "held", "find", "extract", "count", "get":
+		return 8
+	}
+	return 1
+}
+
+// acquire books work on a stream as it chooses one, since requests that are made together choose together.
+func (h *Host) acquire(ctx context.Context, weight int64) (*stream, error) {
 	for {
 		if err := errors.Join(ctx.Err(), h.life.Err()); err != nil {
 			return nil, err
 		}
 		h.mu.Lock()
 		s := h.choose()
+		if s != nil {
+			s.booked.Add(weight)
+		}
 		dial, connected := h.dialling, len(h.streams) > len(h.suspect)
 		// Just after a cut, the host is known to be slow, and to blame the login would mislead.
 		slow := time.Since(h.cutAt) < heartbeat
@@ -141,7 +156,7 @@ func (h *Host) choose() *stream {
 	var best *stream
 	var least int
 	for _, s := range h.streams {
-		if pending, _ := s.load(); !h.stalled(s) && (best == nil || pending < least) {
+		if pending, _ := s.load(); !h.stalled(s) && (best == nil || s.booked.Load() < best.booked.Load()) {
 			best, least = s, pending
 		}
 	}
@@ -206,7 +221,7 @@ func (h *Host) doubt() {
 
 // Self implements host.System, and connects if need be.
 func (h *Host) Self(ctx context.Context) (host.Self, error) {
-	s, err := h.acquire(ctx)
+	s, err := h.acquire(ctx, 0)
 	if err != nil {
 		return host.Self{}, err
 	}

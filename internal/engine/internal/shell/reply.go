@@ -18,6 +18,7 @@ const grace = 100 * time.Millisecond
 // reply is the output of one request, readable once its turn has come.
 type reply struct {
 	stream *stream
+	op     string
 	end    []byte
 	sep    string
 	turn   chan struct{}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/auscult/auscult/internal/child"
@@ -31,6 +32,9 @@ type stream struct {
 	held  []byte
 	// prompts signals each time that sudo asks for the password.
 	prompts chan struct{}
+
+	// booked is the weight of the requests that are unanswered.
+	booked atomic.Int64
 
 	writing sync.Mutex // keeps the order of requests that of the queue
 	mu      sync.Mutex
@@ -82,7 +86,7 @@ func (s *stream) endStderr(nonce string) {
 
 // send queues a request. If the stream has failed, the reply's turn never comes.
 func (s *stream) send(ctx context.Context, op string, args []string) *reply {
-	r := &reply{stream: s, end: []byte(rand.Text()), sep: rand.Text(), turn: make(chan struct{}), stderr: make(chan string, 1)}
+	r := &reply{stream: s, op: op, end: []byte(rand.Text()), sep: rand.Text(), turn: make(chan struct{}), stderr: make(chan string, 1)}
 	var b bytes.Buffer
 	b.WriteString(op + " " + string(r.end) + " " + r.sep + " " + s.token + "\n")
 	for _, arg := range args {
@@ -115,7 +119,8 @@ func (s *stream) send(ctx context.Context, op string, args []string) *reply {
 func (s *stream) advance() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ended := s.queue[0]; ended.status == 0 {
+	ended := s.queue[0]
+	if s.booked.Add(-weightOf(ended.op)); ended.status == 0 {
 		delete(s.awaited, string(ended.end))
 	}
 	s.queue, s.since = s.queue[1:], time.Now()
