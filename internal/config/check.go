@@ -47,6 +47,7 @@ func (c *Config) check() error {
 	c.checkHosts(at)
 	c.checkServer(at)
 	c.checkRoles(at)
+	c.checkModels(at)
 	return first
 }
 

@@ -30,11 +30,14 @@ type Config struct {
 	Thresholds host.Thresholds `toml:"thresholds"`
 	Silence    []string        `toml:"silence"`
 	// ContainerSockets replaces the search for container engines.
-	ContainerSockets []host.Socket   `toml:"container_sockets"`
-	Hosts            map[string]Host `toml:"hosts"`
-	Groups           map[string]Host `toml:"groups"`
-	Server           Server          `toml:"server"`
-	Roles            map[string]Role `toml:"roles"`
+	ContainerSockets []host.Socket    `toml:"container_sockets"`
+	Hosts            map[string]Host  `toml:"hosts"`
+	Groups           map[string]Host  `toml:"groups"`
+	Server           Server           `toml:"server"`
+	Roles            map[string]Role  `toml:"roles"`
+	Models           map[string]Model `toml:"models"`
+	Chat             Chat             `toml:"chat"`
+	Reviewer         Reviewer         `toml:"reviewer"`
 
 	// File is where it came from, and Digest the SHA-256 of its bytes. Both are empty without a file.
 	File   string `toml:"-"`

@@ -35,7 +35,7 @@ func (e *Engine) newState(c *config.Config) (*state, error) {
 			o.Flags.Removed = append(o.Flags.Removed, name)
 		}
 	}
-	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(o.StateDir, c.File, c.Mask.Key, c.Server.TLSKey, c.Server.SSH.Key))
+	p, err := policy.New(c, o.Flags, o.Tools, ownPaths(append(c.ModelKeyFiles(), o.StateDir, c.File, c.Mask.Key, c.Server.TLSKey, c.Server.SSH.Key)...))
 	if err != nil {
 		return nil, err
 	}
