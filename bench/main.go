@@ -35,6 +35,7 @@ func main() {
 	pattern := flag.String("run", "", "run the cases whose names match this `regexp`; \""+serverCase+"\" is start-up, memory and redaction")
 	inside := flag.Bool("inside", false, "serve one request inside a lab host (bench does this itself)")
 	fleet := flag.Int("fleet", 0, "instead of the cases, time one call on this many light `hosts`")
+	console := flag.Int("console", 0, "instead of the cases, time the console's pages with this many `hosts`, 4,000 records for each, and with a tenth")
 	flag.IntVar(&o.Rounds, "rounds", 41, "timed calls for each figure")
 	flag.DurationVar(&o.Budget, "budget", 5*time.Second, "stop a case's rounds after this long, if 5 are done")
 	flag.IntVar(&o.Scale, "scale", 1, "multiply each staged load by this")
@@ -55,6 +56,8 @@ func main() {
 		err = team.run(ctx, *inside, o.Peer.OK)
 	case *inside:
 		err = serveInside(ctx)
+	case *console != 0:
+		err = runConsole(ctx, o, *console)
 	case *fleet != 0:
 		err = runFleet(ctx, o, *fleet)
 	default:

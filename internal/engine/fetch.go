@@ -29,18 +29,19 @@ func (e *Engine) CouldFetch(r audit.Record) bool {
 		return r.User == e.user() && r.Host == ""
 	}
 	t := j.targets[0]
-	return seesAsMuch(t, r) && showsAsMuch(t.Paths, j.call, r)
+	return seesAsMuch(j.config, t, r) && showsAsMuch(t.Paths, j.call, r)
 }
 
 // seesAsMuch compares the logins, since each account may read files of its own.
-func seesAsMuch(t *policy.Target, r audit.Record) bool {
+func seesAsMuch(c *config.Config, t *policy.Target, r audit.Record) bool {
 	own := identity(t.Login)
 	if t.Sudo || strings.HasPrefix(own, "root@") {
 		return true
 	}
-	// Where our settings name no user, the record has the one that the host reported, and a role could have named that.
-	_, recorded, _ := strings.Cut(r.Identity, "@")
-	return !r.Sudo && (r.Identity == own || recorded == own && hasRule(r, "role "+t.Role))
+	// Where our settings name no user, the record has the one that the host reported. That is ours too, unless a role chose it.
+	_, destination, _ := strings.Cut(r.Identity, "@")
+	usual := func(role string) bool { return hasRule(r, "role "+role) && c.Role(role).SSHUser == "" }
+	return !r.Sudo && (r.Identity == own || destination == own && slices.ContainsFunc(c.RoleNames(), usual))
 }
 
 func hasRule(r audit.Record, rule string) bool {

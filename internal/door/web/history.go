@@ -221,9 +221,10 @@ func (c *Console) historyPage(v *visit) error {
 		Form    historyForm
 		Rows    historyRows
 		Problem string
+		Indexed bool
 		Chain   chainView
 		Tools   []*tool.Tool
-	}{Form: v.historyForm(), Chain: c.chain.view(), Tools: c.server.Options().Tools}
+	}{Form: v.historyForm(), Indexed: c.history.ready.Load(), Chain: c.chain.view(), Tools: c.server.Options().Tools}
 	var err error
 	if page.Rows, err = c.records(v); err != nil {
 		page.Problem = sentence(err.Error())

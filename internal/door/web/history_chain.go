@@ -56,8 +56,10 @@ func (c *Console) followChain() {
 		}
 		return err
 	})
-	if err != nil {
-		found.Problem, found.Broken = sentence(err.Error()), errors.As(err, new(*audit.BrokenError))
+	if broken, ok := errors.AsType[*audit.BrokenError](err); ok {
+		found.Problem, found.Broken = sentence(broken.Error()), true
+	} else if err != nil {
+		found.Problem = sentence(err.Error())
 	}
 	c.chain.mu.Lock()
 	defer c.chain.mu.Unlock()

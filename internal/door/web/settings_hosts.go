@@ -129,9 +129,9 @@ func (c *Console) addHost(v *visit) error {
 		return err
 	case unknown != nil:
 		return v.fragment("settings-fingerprint", struct {
-			Name string
-			Key  *ssh.HostKey
-		}{a.Name, unknown})
+			Name, Kind string
+			Key        *ssh.HostKey
+		}{a.Name, strings.Split(strings.TrimPrefix(unknown.Algorithm, "ssh-"), "-")[0], unknown})
 	}
 	return v.goTo("/settings", summary)
 }

@@ -30,7 +30,7 @@ func sightingOf(r tool.Result) sighting {
 	s := sighting{State: stateOf(r, d), Tally: strings.Join(d.tally(), ", "), At: time.Now()}
 	switch {
 	case s.State == unseen:
-		s.Worst = r.Error
+		s.Worst, _, _ = strings.Cut(r.Error, "; ") // the host's page has the way out
 	case len(d.Findings) > 0:
 		s.Worst = d.Findings[0].Title
 	case s.State == partial:

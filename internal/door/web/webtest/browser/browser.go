@@ -128,12 +128,15 @@ func (b *Browser) See(selector, text string) string {
 	return b.Eval("window.seen?.innerText")
 }
 
-// Click waits for such an element, and clicks it with the mouse.
+// Click waits for such an element, and clicks it with the mouse. After a link, it waits for the next page.
 func (b *Browser) Click(selector, text string) {
 	b.t.Helper()
 	b.See(selector, text)
 	at := run(b, selector, chromedp.Evaluate[[2]float64](`seen.scrollIntoView({block: "center"}), (r => [r.x + r.width/2, r.y + r.height/2])(seen.getClientRects()[0])`))
-	run(b, selector, chromedp.MouseClickXY(at[0], at[1]))
+	isLink := b.Eval(`window.leaving = seen.matches("a[href]")`) == "true"
+	if run(b, selector, chromedp.MouseClickXY(at[0], at[1])); isLink {
+		b.Until("!window.leaving")
+	}
 }
 
 // Fill types into the fields of a form: names and values in turn. A value that ends in "\r" presses Enter.
