@@ -63,7 +63,8 @@ func (c Client) Certify(ctx context.Context) (_ Client, forget func(), err error
 	if err == nil {
 		forget = func() { _ = os.RemoveAll(dir) } // what stays expires within minutes
 		c.Key = filepath.Join(dir, "id_ed25519")
-		if err = errors.Join(os.WriteFile(c.Key, credential.Key, 0o600), os.WriteFile(c.Key+"-cert.pub", credential.Certificate, 0o600)); err != nil {
+		// The certificate stands as the key's public half: ssh ignores a -cert.pub once its configuration has any CertificateFile.
+		if err = errors.Join(os.WriteFile(c.Key, credential.Key, 0o600), os.WriteFile(c.Key+".pub", credential.Certificate, 0o600)); err != nil {
 			forget()
 		}
 	}

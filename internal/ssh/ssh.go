@@ -58,6 +58,12 @@ func (c Client) Command(ctx context.Context, remote string, flags ...string) (*e
 	if c.Authority != nil { // a certificate that is refused must not give way to a standing key
 		options = append(options, "PreferredAuthentications=publickey", "PubkeyAcceptedKeyTypes=ssh-ed25519-cert-v01@openssh.com", "IdentityAgent=none")
 	}
+	if c.Private && c.Key != "" {
+		// ssh would only warn, and log in with the server's default keys.
+		if _, err := os.Stat(c.Key); err != nil {
+			return nil, status.Errorf(status.Unavailable, "the key for %s cannot be used (%w); the operator can correct key, gate_key or ssh_key", c.Name, err)
+		}
+	}
 	var secrets []string
 	switch {
 	case c.PasswordEnv != "":

@@ -12,10 +12,11 @@ import (
 func TestServerLogsInByCertificate(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.BaseImage)
-	// The server reaches its own host under several names. Its SSH configuration offers a standing key, and shares connections.
+	// The server reaches its own host under several names. Its SSH configuration offers a standing key and certificate, and shares connections.
 	h.Run(t, `cd /root; ssh-keygen -q -t ed25519 -N '' -f ca; ssh-keygen -q -t ed25519 -N '' -f standing
+		cp standing.pub other.pub; ssh-keygen -q -s ca -I standing -n nobody other.pub
 		ssh-keyscan -t ed25519 127.0.0.1 >known 2>/dev/null
-		printf 'HostName 127.0.0.1\nUser diag\nUserKnownHostsFile /root/known\nIdentityFile /root/standing\nControlMaster auto\nControlPath /root/%%C\nControlPersist yes\n' >ssh_config
+		printf 'HostName 127.0.0.1\nUser diag\nUserKnownHostsFile /root/known\nIdentityFile /root/standing\nCertificateFile /root/other-cert.pub\nControlMaster auto\nControlPath /root/%%C\nControlPersist yes\n' >ssh_config
 		echo "AuthorizedKeysFile /etc/ssh/standing /etc/ssh/keys-%u" >/etc/ssh/sshd_config.d/00-keys.conf; cp standing.pub /etc/ssh/standing
 		echo "cert-authority,principals=\"diag@web1\" $(cat ca.pub)" >/etc/ssh/keys-diag; systemctl restart ssh
 		printf '[hosts.self]\nuser = "root"\n' >admin.toml
@@ -31,6 +32,8 @@ func TestServerLogsInByCertificate(t *testing.T) {
 		user = "ops"
 		[hosts.keyed]
 		key = "/root/standing"
+		[hosts.misspelt]
+		key = "/root/standign"
 		[hosts.gated]
 		mode = "gate"`, 8001)
 
@@ -46,8 +49,8 @@ func TestServerLogsInByCertificate(t *testing.T) {
 	}
 	caller := s.dial(t, 8001, s.token(t, "carol"), "")
 	caller.Call(t, "system_info", lab.Args{"host": "keyed"})
-	for _, host := range []string{"web2", "untrusting"} {
-		if reply, err := caller.Try(t.Context(), "system_info", lab.Args{"host": host}); err != nil || !strings.Contains(reply.Text, "the certificate was refused") {
+	for host, want := range map[string]string{"web2": "the certificate was refused", "untrusting": "the certificate was refused", "misspelt": "cannot be used"} {
+		if reply, err := caller.Try(t.Context(), "system_info", lab.Args{"host": host}); err != nil || !strings.Contains(reply.Text, want) {
 			t.Errorf("%s: %s, %v", host, reply.Text, err)
 		}
 	}
@@ -71,7 +74,7 @@ func TestServerLogsInByCertificate(t *testing.T) {
 	}
 
 	// The authority itself gets no further than the gate, whatever it signs.
-	h.Run(t, "cd /root; ssh-keygen -q -s ca -I mallory -n auscult-gate id_ed25519")
+	h.Run(t, "cd /root; ssh-keygen -y -f id_ed25519 >id_ed25519.pub; ssh-keygen -q -s ca -I mallory -n auscult-gate id_ed25519")
 	for _, command := range []string{"", "id", "'auscult-gate a --policy /dev/null'"} {
 		if out := h.Run(t, login+"-i id_ed25519 auscult-gate@127.0.0.1 "+command+" </dev/null 2>&1 || :"); !strings.Contains(out, "serves only a team server") {
 			t.Errorf("%q: %s", command, out)
