@@ -151,6 +151,10 @@ func TestServerAsAService(t *testing.T) {
 	case early := <-ended:
 		t.Fatal("no progress came before: " + early)
 	}
+	// A denial holds even while the check fails on something else, and a spool would outlive the unit.
+	h.Run(t, `printf '[roles.out]\ndeny = true\nusers = ["carol"]\n[server.ssh]\nca_agent = "/none"\n' >> `+serviceConfig+`
+		! systemctl reload auscult-server; sudo -u auscult sh -c 'mkdir /dev/shm/spool; : > /dev/shm/spool/records'`)
+	h.Await(t, `[ "$(journalctl -u auscult-server | grep -c '"reloaded"')" = 2 ]`)
 	h.Run(t, "systemctl stop --no-block auscult-server")
 	h.Await(t, "journalctl -u auscult-server | grep -q draining")
 	h.Run(t, "systemctl stop 'run-*.service'")
@@ -158,7 +162,8 @@ func TestServerAsAService(t *testing.T) {
 	h.Await(t, `[ "$(systemctl show -P ActiveState auscult-server)" = inactive ] && ! pgrep -u auscult`)
 
 	want(h.Run(t, "sudo -u auscult auscult audit verify"), "records")
-	printed := regexp.MustCompile(serviceConfig + "|Set up the console|/welcome#") // for a person, beside the log
+	h.Run(t, "test -e /dev/shm/spool/records")
+	printed := regexp.MustCompile(serviceConfig + "|correct ca_agent|Set up the console|/welcome#") // for a person, beside the log
 	for line := range strings.Lines(h.Run(t, "journalctl -o cat -t auscult-server")) {
 		if strings.Contains(line, "auscult_") || !json.Valid([]byte(line)) && !printed.MatchString(line) {
 			t.Errorf("in the log: %s", line)
