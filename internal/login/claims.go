@@ -63,9 +63,9 @@ func (p *Provider) identify(payload []byte, audience string, opaque bool) (id po
 	if verified := c.one("email_verified"); verified != "true" && (verified != "" || p.settings.UserClaim != "email") {
 		delete(c, "email")
 	}
-	user := cmp.Or(c.one("email"), c.one("sub"))
-	if p.settings.UserClaim != "" {
-		user = c.one(p.settings.UserClaim)
+	user, subject := c.one(cmp.Or(p.settings.UserClaim, "email")), ""
+	if user == "" && p.settings.UserClaim == "" {
+		user, subject = c.one("sub"), c.one("sub")
 	}
 	if why := c.fault(p.settings.Issuer, audience, opaque); why != "" {
 		return id, &Refused{User: user, Why: why}
@@ -73,7 +73,7 @@ func (p *Provider) identify(payload []byte, audience string, opaque bool) (id po
 	if user == "" || len(user) > 256 || render.Escape(user) != user {
 		return id, refuse("the token has no usable %s claim; check [server.oauth] user_claim and scopes", cmp.Or(p.settings.UserClaim, "sub"))
 	}
-	return policy.Identity{User: user, Groups: c[cmp.Or(p.settings.GroupsClaim, "groups")], Claims: c}, nil
+	return policy.Identity{User: user, Subject: subject, Groups: c[cmp.Or(p.settings.GroupsClaim, "groups")], Claims: c}, nil
 }
 
 // fault says why the claims are not to be accepted. The provider's own answer need not repeat the issuer or an expiry.

@@ -9,8 +9,10 @@ import (
 
 // Identity is a caller of auscult-server, as its login vouches for it.
 type Identity struct {
-	User   string
-	Groups []string
+	User string
+	// Subject repeats User if that is only the provider's id for the account, for want of a verified address.
+	Subject string
+	Groups  []string
 	// Claims holds each claim's values as text.
 	Claims map[string][]string
 	// Roles were given to it by name, as to a local token.
@@ -18,9 +20,13 @@ type Identity struct {
 }
 
 func (id Identity) isIn(name string, r config.Role) bool {
-	// Providers differ in the case that they give an address, and a denial must not miss it.
 	named := func(user string) bool {
-		return user == "*" || user == id.User || (r.Deny || strings.Contains(user, "@")) && asciiLower(user) == asciiLower(id.User)
+		address := strings.Contains(user, "@")
+		if r.Deny && address && id.Subject != "" { // a client can ask for a token that leaves its address out
+			return true
+		}
+		// Providers differ in the case that they give an address, and a denial must not miss it.
+		return user == "*" || user == id.User || (r.Deny || address) && asciiLower(user) == asciiLower(id.User)
 	}
 	claimed := len(r.Claims) > 0
 	for claim, value := range r.Claims {
@@ -43,7 +49,7 @@ func asciiLower(s string) string {
 // Essence drops the claims that no role asks about, such as a token's times, so that a person's tokens make one caller.
 func (id Identity) Essence(c *config.Config) Identity {
 	sorted := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
-	kept := Identity{User: id.User, Groups: sorted(id.Groups), Roles: sorted(id.Roles), Claims: map[string][]string{}}
+	kept := Identity{User: id.User, Subject: id.Subject, Groups: sorted(id.Groups), Roles: sorted(id.Roles), Claims: map[string][]string{}}
 	for _, r := range c.Roles {
 		for claim := range r.Claims {
 			if values := id.Claims[claim]; len(values) > 0 {

@@ -123,6 +123,18 @@ func TestJWTs(t *testing.T) {
 	f.post(t, strings.Join(good, "."), listHosts).want(t, 401, "not signed by")
 }
 
+func TestLeavingTheAddressOutEscapesNoDenial(t *testing.T) {
+	t.Parallel()
+	p := logintest.New(t)
+	f := start(t, oauth(p, "[roles.no-db]\ndeny = true\nusers = ['mallory@example.com']\nhosts = ['db1']"))
+	hosts := func(c claims) string { return f.post(t, p.JWT(f.URL()+"/mcp", c), listHosts).body }
+	wantText(t, hosts(nil), "web1", "db1")
+	wantText(t, f.post(t, f.Token("bob", "viewer"), listHosts).body, "web1", "db1")
+	for _, c := range []claims{{"email": "mallory@example.com"}, {"email": nil}, {"email": "mallory@example.com", "email_verified": false}} {
+		wantText(t, hosts(c), "web1", "!db1")
+	}
+}
+
 func TestOpaqueTokensAndAProviderThatGoesAway(t *testing.T) {
 	t.Setenv("TEST_SECRET", logintest.ClientSecret)
 	p := logintest.New(t)
