@@ -104,7 +104,14 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 	if refusal != nil {
 		return e.refuse(ctx, j, refusal)
 	}
-	defer func() { <-j.slots }()
+	defer func(slots chan struct{}) { <-slots }(j.slots)
+	// A queue can be minutes long, and what was taken away meanwhile must not run.
+	if e.Policy() != j.policy {
+		j = e.grantedJob(ctx, req)
+		if refusal := e.admit(j); refusal != nil {
+			return e.refuse(ctx, j, refusal)
+		}
+	}
 
 	if err := e.record(ctx, j, e.attempted(j)...); err != nil {
 		return e.unrecorded(j, "nothing was run", err)

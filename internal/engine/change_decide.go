@@ -27,8 +27,17 @@ func (e *Engine) Proposals(ctx context.Context, f proposal.Filter) ([]proposal.P
 	return e.proposals.List(ctx, f)
 }
 
+// concerns leaves out a change to a file that the caller is denied, since its preview shows the file's text.
 func (e *Engine) concerns(rules *policy.Policy, p proposal.Proposal) bool {
-	return p.Owner == e.user() || rules.MayApprove(p.Host) == nil
+	if p.Owner != e.user() && rules.MayApprove(p.Host) != nil {
+		return false
+	}
+	call, err := e.proposedCall(p)
+	if err != nil {
+		return true // nothing can be done with it, and the caller is told why
+	}
+	r, _ := call.Proposal()
+	return r.Kind != change.Write && r.Kind != change.Edit || !rules.DeniesPath(call.Tool, p.Host, r.Target)
 }
 
 // Proposal gives one proposal, and asks its host first if it is Unsettled.
@@ -57,14 +66,21 @@ func (e *Engine) find(ctx context.Context, caller Caller, id change.ID) (proposa
 
 // Request gives exactly what a proposal asks, without asking its host.
 func (e *Engine) Request(p proposal.Proposal) (change.Request, error) {
+	call, err := e.proposedCall(p)
+	if err != nil {
+		return change.Request{}, err
+	}
+	request, _ := call.Proposal()
+	return request, nil
+}
+
+func (e *Engine) proposedCall(p proposal.Proposal) (tool.Call, error) {
 	for _, t := range e.options.Tools {
 		if t.Name == p.Tool && t.Risk == tool.Change {
-			call, err := t.Decode(p.Args, 0)
-			request, _ := call.Proposal()
-			return request, err
+			return t.Decode(p.Args, 0)
 		}
 	}
-	return change.Request{}, errors.New("this Auscult does not know the proposal's tool; upgrade it")
+	return tool.Call{}, errors.New("this Auscult does not know the proposal's tool; upgrade it")
 }
 
 // Decision names what a person decides on.

@@ -185,6 +185,14 @@ func (p *Policy) MayApprove(host string) error {
 	return nil
 }
 
+// DeniesPath reports whether a role denies the caller a path, for a tool on a host.
+func (p *Policy) DeniesPath(t *tool.Tool, host, name string) bool {
+	on := &Target{Name: host, Groups: p.config.Hosts[host].Groups}
+	return p.roles != nil && slices.ContainsFunc(p.roles.deny, func(r role) bool {
+		return r.hasHost(on) && r.hasTool(t) && Paths{Deny: r.Paths}.NotDenied(name) != nil
+	})
+}
+
 // checkRoles checks the tools that roles name.
 func checkRoles(c *config.Config, names, toolsets []string) error {
 	known := append(slices.Clone(names), "*", config.DefaultTools)

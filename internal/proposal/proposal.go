@@ -153,7 +153,8 @@ func (s Store) List(ctx context.Context, f Filter) (found []Proposal, err error)
 	}
 	err = s.topic.Each(ctx, func(row store.Row) error {
 		p, err := scan(row)
-		if p.Args = nil; err == nil && (f.State == "" || f.State == p.State) && (f.Keep == nil || f.Keep(p)) {
+		if err == nil && (f.State == "" || f.State == p.State) && (f.Keep == nil || f.Keep(p)) {
+			p.Args = nil
 			if found = append(found, p); len(found) == f.Limit {
 				return enough
 			}

@@ -5,12 +5,18 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/auscult/auscult/internal/audit"
+	"github.com/auscult/auscult/internal/change"
+	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/proposal"
 	"github.com/auscult/auscult/internal/server"
 	"github.com/auscult/auscult/internal/server/servertest"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 const roles = `
@@ -98,6 +104,56 @@ func TestChangedRolesHoldForOpenSessions(t *testing.T) {
 		}
 		wantText(t, s.Ask(t.Context(), "host_list"), "error: ", "!web1")
 	})
+}
+
+func TestAQueuedCallMeetsTheRolesOfItsTurn(t *testing.T) {
+	t.Parallel()
+	const settings = "limits = {timeout = '5m', calls_at_once = 1, calls_per_minute = 1, burst = 2}\n"
+	f := start(t, settings)
+	c, err := f.Caller(policy.Identity{User: "bob", Roles: []string{"viewer"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Release()
+	ended := make(chan string, 3)
+	for range 3 {
+		go func() {
+			ended <- c.Engine.Call(t.Context(), engine.Request{Tool: "wait", Args: []tool.Field{{Name: "host", Value: "web1"}}}).Text()
+		}()
+	}
+	wantText(t, <-ended, "calls a minute") // so the other two have been admitted
+	eventually(t, "one began", func() bool { return f.waiting.Load() == 1 })
+	if err := f.Configure(settings + inventory + "[roles.no]\ndeny = true\nusers = ['bob']\ntools = ['wait']"); err != nil {
+		t.Fatal(err)
+	}
+	close(f.release)
+	wantText(t, <-ended+<-ended, "done", "the role no denies wait")
+}
+
+func TestADeniedFilesProposalIsHiddenFromAnApprover(t *testing.T) {
+	t.Parallel()
+	f := start(t, "[roles.no-payroll]\ndeny = true\nusers = ['bob']\npaths = ['/etc/payroll']")
+	ids := map[string]change.ID{"/etc/motd": change.NewID(), "/etc/payroll/rates": change.NewID()}
+	for path, id := range ids {
+		err := proposal.In(f.DB()).Add(t.Context(), proposal.Proposal{
+			ID: id, Owner: "carol", Host: "web1", Created: time.Now(), Outcome: change.Outcome{State: change.Pending}, Tool: "propose_file_edit",
+			Args: []tool.Field{{Name: "path", Value: path}, {Name: "old_text", Value: "a"}, {Name: "new_text", Value: "b"}},
+		}, 10)
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for who, want := range map[string]int{"alice": 2, "bob": 1} {
+		c, err := f.Caller(policy.Identity{User: who, Roles: []string{"approver"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, err := c.Engine.Proposals(t.Context(), proposal.Filter{})
+		_, hidden := c.Engine.Proposal(t.Context(), engine.Caller{}, ids["/etc/payroll/rates"])
+		if c.Release(); err != nil || len(found) != want || (hidden != nil) != (who == "bob") {
+			t.Errorf("%s sees %d: %v, %v", who, len(found), err, hidden)
+		}
+	}
 }
 
 func TestThisMachineIsNoHostUnlessListed(t *testing.T) {
