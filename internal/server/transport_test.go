@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -155,10 +156,40 @@ func TestBadBodiesAreRefusedAndRecorded(t *testing.T) {
 	f.post(t, token, "\ufeff"+listHosts+"\r\n").want(t, 200, "web1")
 }
 
-func TestASessionIsItsCallers(t *testing.T) {
+func TestCallsThatTheProtocolRefusesAreRecorded(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")
+	token := f.Token("alice", "viewer")
+	const call = `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"host_list"}}`
+	old := func(body, session string) answer {
+		return f.send(t, f.request(t, http.MethodPost, "/mcp", token, body, "Mcp-Session-Id", session))
+	}
+	session := old(initialize, "").header.Get("Mcp-Session-Id")
+	f.post(t, token, listHosts, "Mcp-Name", "other").want(t, 400, "error")
+	f.post(t, token, call).want(t, 400, "_meta")
+	old(call, "").want(t, 200, "initialization")
+	old(call, "gone").want(t, 404, "")
+	old("["+call+`,{"jsonrpc":"2.0","id":8,"method":"tools/call","params":{"name":8}}]`, session).want(t, 200, "web1")
+	f.post(t, token, listHosts).want(t, 200, "web1")
+	old(ping, "gone").want(t, 404, "")
+	old("["+strings.Repeat(ping+",", 64)+ping+"]", session).want(t, 400, "more than 64 messages")
+	got := map[string]int{}
+	for _, r := range f.Records(audit.Filter{User: "alice", Kind: audit.Attempt}) {
+		got[r.Decision+" "+r.Tool]++
+	}
+	if want := map[string]int{"allow host_list": 2, "invalid host_list": 4, "invalid ": 2}; !maps.Equal(got, want) {
+		t.Error(got)
+	}
+}
+
+func TestASessionIsItsCallers(t *testing.T) {
+	t.Parallel()
+	f := start(t, "limits.timeout = '5m'")
 	alice, bob := f.Token("alice", "viewer"), f.Token("bob", "admin")
+	// An older session that is busy must not keep the others open.
+	go f.Connect(alice, servertest.Stateful, nil).Ask(t.Context(), "wait", "host", "web1")
+	defer close(f.release)
+	eventually(t, "the call began", func() bool { return f.waiting.Load() == 1 })
 	send := func(method, token, body, id string) answer {
 		return f.send(t, f.request(t, method, "/mcp", token, body, "Mcp-Session-Id", id))
 	}

@@ -14,6 +14,8 @@ const (
 	mostSessions = 256
 	// mostWaiting is how many of a caller's requests may be open, beyond the calls that run at once.
 	mostWaiting = 256
+	// mostInBatch bounds the answers that one request makes us hold.
+	mostInBatch = 64
 )
 
 func (h *Endpoint) room(open int64) error {
@@ -49,7 +51,7 @@ func (h *Endpoint) bound(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		switch method {
 		case "initialize":
-			go h.keepSessions(mostSessions)
+			h.keepSessions(mostSessions)
 		case "tools/call":
 			defer h.calls.Add(-1)
 			err := h.room(h.calls.Add(1))
@@ -68,6 +70,12 @@ func (h *Endpoint) bound(next sdk.MethodHandler) sdk.MethodHandler {
 func (h *Endpoint) keepSessions(most int) {
 	sessions := slices.DeleteFunc(slices.Collect(h.server.Sessions()), func(s *sdk.ServerSession) bool { return s.ID() == "" })
 	for _, s := range sessions[:max(len(sessions)-most, 0)] {
-		_ = s.Close() // its client learns of it from the next request
+		// Each apart, since closing waits for the session's calls.
+		if _, begun := h.closing.LoadOrStore(s, true); !begun {
+			go func() {
+				defer h.closing.Delete(s)
+				_ = s.Close() // its client learns of it from the next request
+			}()
+		}
 	}
 }

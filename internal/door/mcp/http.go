@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,7 +40,9 @@ type Endpoint struct {
 	// overflowed hears of each request that was turned away before it reached the engine.
 	overflowed      func(why error)
 	requests, calls atomic.Int64
-	logins          logins
+	exchanges       exchanges
+	// closing holds the sessions that are being closed.
+	closing sync.Map
 
 	pacing sync.Mutex
 	rate   *rate.Limiter
@@ -56,7 +59,7 @@ func NewEndpoint(life context.Context, e *engine.Engine, o Options, overflowed f
 	}
 	h.stateless = handler(sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
 	h.stateful = handler(sdk.StreamableHTTPOptions{SessionTimeout: SessionTimeout})
-	h.server.AddReceivingMiddleware(h.bound, h.logins.follow)
+	h.server.AddReceivingMiddleware(h.exchanges.follow, h.bound)
 	return h
 }
 
@@ -75,52 +78,86 @@ func (h *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Fail(w, http.StatusTooManyRequests, err.Error())
 		return
 	}
+	var calls []string
 	if r.Method == http.MethodPost {
-		if code, why := h.readBody(w, r); why != nil {
+		body, code, why := h.readBody(w, r)
+		if why == nil {
+			calls, why = toolsCalled(body)
+		}
+		if why != nil {
 			// The rest of the body is not worth reading.
 			w.Header().Set("Connection", "close")
-			if h.pace() == nil {
-				h.engine.Call(r.Context(), engine.Request{Caller: engine.Caller{Door: HTTPDoor}, Malformed: why}) // for its records
-			}
-			Fail(w, code, why.Error())
+			h.record(r, "", why)
+			Fail(w, cmp.Or(code, http.StatusBadRequest), why.Error())
 			return
 		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold progress back
-	r.Header.Del(requestHeader)
+	end := h.exchanges.begin(r.Context(), r.Header, calls)
 	if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
 		h.stateless.ServeHTTP(w, r)
 	} else {
-		defer h.logins.track(r)()
 		h.stateful.ServeHTTP(w, r)
+	}
+	if unseen := end(); r.Context().Err() == nil { // or else a session's call may still be on its way to the engine
+		for _, name := range unseen {
+			h.record(r, name, errUnseen)
+		}
 	}
 }
 
-func (h *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (int, error) {
+// record has the engine refuse what never became a call.
+func (h *Endpoint) record(r *http.Request, tool string, why error) {
+	if h.pace() == nil {
+		h.engine.Call(r.Context(), engine.Request{Caller: engine.Caller{Door: HTTPDoor}, Tool: tool, Malformed: why})
+	}
+}
+
+func (h *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (body []byte, code int, err error) {
 	limit := int64(h.engine.Policy().Limits.RequestKiB) << 10
-	tooLarge := func() (int, error) {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("the request is larger than %d KiB", limit>>10)
-	}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return http.StatusUnsupportedMediaType, errors.New("the Content-Type must be application/json")
+		return nil, http.StatusUnsupportedMediaType, errors.New("the Content-Type must be application/json")
 	}
-	if r.ContentLength > limit {
-		return tooLarge()
+	if r.ContentLength <= limit {
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	switch {
-	case errors.As(err, new(*http.MaxBytesError)):
-		return tooLarge()
+	case r.ContentLength > limit, errors.As(err, new(*http.MaxBytesError)):
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the request is larger than %d KiB", limit>>10)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return http.StatusRequestTimeout, errors.New("the request took too long to arrive")
+		return nil, http.StatusRequestTimeout, errors.New("the request took too long to arrive")
 	case err != nil:
-		return http.StatusBadRequest, errors.New("the request was cut short")
-	case !json.Valid(body):
-		return http.StatusBadRequest, errors.New("the request is not valid JSON")
+		return nil, http.StatusBadRequest, errors.New("the request was cut short")
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return 0, nil
+	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))), 0, nil
+}
+
+// toolsCalled names the tool of each call in a body. What has the wrong shape is for the SDK to refuse.
+func toolsCalled(body []byte) (names []string, err error) {
+	var batch [mostInBatch + 1]*struct {
+		Method string `json:"method"`
+		Params struct {
+			Name string `json:"name"`
+		} `json:"params"`
+	}
+	if bytes.HasPrefix(body, []byte("[")) {
+		err = json.Unmarshal(body, &batch)
+	} else {
+		err = json.Unmarshal(body, &batch[0])
+	}
+	switch {
+	case errors.As(err, new(*json.SyntaxError)):
+		return nil, errors.New("the request is not valid JSON")
+	case batch[mostInBatch] != nil:
+		return nil, fmt.Errorf("the batch has more than %d messages; split it", mostInBatch)
+	}
+	for _, message := range batch {
+		if message != nil && message.Method == "tools/call" {
+			names = append(names, message.Params.Name)
+		}
+	}
+	return names, nil
 }
 
 // Fail refuses a request with a JSON-RPC error, which clients show to their users.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 
@@ -23,21 +24,23 @@ type lineConn struct {
 	in      *bufio.Reader
 	maxLine int
 	// refuse records a bad line and words the error.
-	refuse func(why error) string
+	refuse    func(tool string, why error) string
+	exchanges exchanges
 
 	messages chan jsonrpc.Message
 	closed   chan struct{}
 	closing  sync.Once
 
-	mu      sync.Mutex
-	out     io.Writer
-	pending map[jsonrpc.ID]bool
+	mu  sync.Mutex
+	out io.Writer
+	// pending holds what ends the exchange of each request that awaits its answer.
+	pending map[jsonrpc.ID]func() (unseen []string)
 }
 
-func newLineConn(in io.Reader, out io.Writer, maxLine int, refuse func(error) string) *lineConn {
+func newLineConn(in io.Reader, out io.Writer, maxLine int, refuse func(string, error) string) *lineConn {
 	return &lineConn{
 		in: bufio.NewReaderSize(in, 16<<10), out: out, maxLine: maxLine, refuse: refuse,
-		messages: make(chan jsonrpc.Message), closed: make(chan struct{}), pending: map[jsonrpc.ID]bool{},
+		messages: make(chan jsonrpc.Message), closed: make(chan struct{}), pending: map[jsonrpc.ID]func() []string{},
 	}
 }
 
@@ -82,13 +85,13 @@ func (c *lineConn) next() (jsonrpc.Message, error) {
 				code, why = jsonrpc.CodeParseError, errors.New("the line is not valid JSON")
 			}
 		}
-		if err := c.reject(findID(line), &jsonrpc.Error{Code: code, Message: c.refuse(why)}); err != nil {
+		if err := c.reject(findID(line), &jsonrpc.Error{Code: code, Message: c.refuse("", why)}); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// admit notes a request that awaits its answer. The SDK would refuse a call without a name unrecorded.
+// admit notes a request that awaits its answer.
 func (c *lineConn) admit(msg jsonrpc.Message) error {
 	req, ok := msg.(*jsonrpc.Request)
 	if !ok || !req.IsCall() || req.Method == "subscriptions/listen" {
@@ -97,12 +100,20 @@ func (c *lineConn) admit(msg jsonrpc.Message) error {
 	var params struct {
 		Name string `json:"name"`
 	}
-	if req.Method == "tools/call" && (json.Unmarshal(req.Params, &params) != nil || params.Name == "") {
-		return errors.New("tools/call needs the tool's name, as a string")
+	var calls []string
+	if req.Method == "tools/call" {
+		if json.Unmarshal(req.Params, &params) != nil || params.Name == "" {
+			return errors.New("tools/call needs the tool's name, as a string")
+		}
+		calls = []string{params.Name}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pending[req.ID] = true
+	if c.pending[req.ID] != nil {
+		return errors.New("a request with this id still awaits its answer")
+	}
+	extra := &sdk.RequestExtra{Header: http.Header{}}
+	req.Extra, c.pending[req.ID] = extra, c.exchanges.begin(context.Background(), extra.Header, calls)
 	return nil
 }
 
@@ -190,7 +201,12 @@ func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
 func (c *lineConn) writeLine(line []byte, answers jsonrpc.ID) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.pending, answers)
+	if end := c.pending[answers]; end != nil {
+		for _, tool := range end() {
+			c.refuse(tool, errUnseen)
+		}
+		delete(c.pending, answers)
+	}
 	_, err := c.out.Write(append(line, '\n'))
 	return err
 }

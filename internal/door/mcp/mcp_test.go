@@ -138,6 +138,7 @@ func TestTheServerOutlivesBadInput(t *testing.T) {
 		call("8", `{"name":"host_list","arguments":`+strings.Repeat("[", 5000)+strings.Repeat("]", 5000)+`}`),
 		call("9", `{"name":7}`),
 		call("10", `{"name":"host_list","arguments":{"limit":"50"}}`),
+		call("11", `{"name":"host_list","_meta":7}`),
 	}, "\r\n")), &out, mcp.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -152,7 +153,7 @@ func TestTheServerOutlivesBadInput(t *testing.T) {
 	}
 	for id, want := range map[string]string{
 		"null": "-32700", "1": "not valid JSON", "2": "-32600", "3": "larger than 64 KiB", "4": "given twice", "5": "turned off",
-		"6": "closest is host_list", "7": "a fault in Auscult", "8": "-32600", "9": `"error"`, "10": "local",
+		"6": "closest is host_list", "7": "a fault in Auscult", "8": "-32600", "9": `"error"`, "10": "local", "11": `"error"`,
 	} {
 		if !strings.Contains(replies[id], want) {
 			t.Errorf("request %s: got %.300s, want %s", id, replies[id], want)
@@ -163,7 +164,7 @@ func TestTheServerOutlivesBadInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	if all, _, err := log.List(t.Context(), audit.Filter{}, 100); err != nil || len(all) != 1+2*11 {
+	if all, _, err := log.List(t.Context(), audit.Filter{}, 100); err != nil || len(all) != 1+2*12 {
 		t.Errorf("%d records, %v", len(all), err)
 	}
 	if named, _, err := log.List(t.Context(), audit.Filter{Caller: "raw 2"}, 100); err != nil || len(named) != 2*5 {

@@ -39,15 +39,15 @@ type Options struct {
 // Serve speaks MCP on a pair of streams until the input ends or ctx is cancelled.
 func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, o Options) error {
 	caller := engine.Caller{Door: door}
-	conn := newLineConn(in, out, e.Policy().Limits.RequestKiB<<10, func(why error) string {
-		return e.Call(ctx, engine.Request{Caller: caller, Malformed: why}).Results[0].Error
+	conn := newLineConn(in, out, e.Policy().Limits.RequestKiB<<10, func(name string, why error) string {
+		return e.Call(ctx, engine.Request{Caller: caller, Tool: name, Malformed: why}).Results[0].Error
 	})
 	var warm sync.WaitGroup
 	defer warm.Wait()
 	server := NewServer(ctx, e, o)
 	// A client lists the tools well before its model calls one, and that is the time to open the audit log.
 	var once sync.Once
-	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+	server.AddReceivingMiddleware(conn.exchanges.follow, func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(call context.Context, method string, req sdk.Request) (sdk.Result, error) {
 			if method == "tools/list" {
 				defer once.Do(func() { warm.Go(func() { e.Warm(ctx, caller) }) })
