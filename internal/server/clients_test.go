@@ -124,7 +124,7 @@ func TestTypeScriptClientLogsIn(t *testing.T) {
 	logInWithTypeScript(t, start(t, oauth(logintest.New(t), "")), "alice@example.com")
 }
 
-// The route of docs/server.md, with Dex's mock connector in the place of Google and GitHub.
+// The route of docs/login.md, with Dex's mock connector in the place of Google and GitHub.
 func TestDex(t *testing.T) {
 	t.Parallel()
 	program, err := exec.LookPath("dex")

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
 )
 
 var serverBinary = sync.OnceValues(func() (string, error) { return Build("./cmd/auscult-server") })
@@ -22,22 +23,17 @@ func (h *Host) InstallServer() error {
 // Dial connects the official Go client to a server over HTTP, on connections of its own. An empty revision is the newest.
 func Dial(ctx context.Context, url, token, revision string) (*Session, error) {
 	transport := &mcp.StreamableClientTransport{
-		Endpoint: url, HTTPClient: &http.Client{Transport: bearer{token, new(http.Transport)}}, DisableStandaloneSSE: true, MaxRetries: -1,
+		Endpoint: url, HTTPClient: &http.Client{Transport: Bearer(token, new(http.Transport))}, DisableStandaloneSSE: true, MaxRetries: -1,
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "lab", Version: "1"}, nil)
 	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	return &Session{ClientSession: session}, err
 }
 
-type bearer struct {
-	token string
-	next  http.RoundTripper
-}
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	if b.token != "" {
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+b.token)
+// Bearer adds a token to each request, unless it is empty.
+func Bearer(token string, over http.RoundTripper) http.RoundTripper {
+	if token == "" {
+		return over
 	}
-	return b.next.RoundTrip(r)
+	return &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), Base: over}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/server"
 	"github.com/auscult/auscult/internal/tools"
+	"github.com/auscult/auscult/test/lab"
 )
 
 // The revisions that take the two ways through the transport.
@@ -103,17 +104,6 @@ func (r *Rig) Records(f audit.Filter) []audit.Record {
 	return records
 }
 
-type bearer struct {
-	token string
-	next  http.RoundTripper
-}
-
-func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	req.Header.Set("Authorization", "Bearer "+b.token)
-	return b.next.RoundTrip(req)
-}
-
 // Session is one of the official Go client.
 type Session struct{ *sdk.ClientSession }
 
@@ -126,7 +116,7 @@ func (r *Rig) Connect(token, revision string, o *sdk.ClientOptions) Session {
 // Connect opens a session with a server anywhere.
 func Connect(t testing.TB, url string, over http.RoundTripper, token, revision string, o *sdk.ClientOptions) Session {
 	t.Helper()
-	transport := &sdk.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: bearer{token, over}}, MaxRetries: -1}
+	transport := &sdk.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: lab.Bearer(token, over)}, MaxRetries: -1}
 	client := sdk.NewClient(&sdk.Implementation{Name: "probe", Version: "1"}, o)
 	session, err := client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
