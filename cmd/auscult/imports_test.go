@@ -55,7 +55,7 @@ func TestServerLibrariesStayOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, library := range []string{"github.com/jackc/", "github.com/coreos/go-oidc", "github.com/go-jose/", "charm.land/fantasy", "github.com/prometheus/"} {
+	for _, library := range []string{"github.com/jackc/", "github.com/coreos/go-oidc", "github.com/go-jose/", "internal/llm", "github.com/yuin/", "github.com/prometheus/"} {
 		if strings.Contains(string(out), library) {
 			t.Errorf("auscult links %s", library)
 		}

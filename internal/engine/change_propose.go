@@ -9,7 +9,6 @@ import (
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/proposal"
-	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/tool"
 	"github.com/auscult/auscult/internal/wire"
 )
@@ -26,6 +25,9 @@ type Submission struct {
 // Reviewer gives a second opinion. Its error blocks, as its verdict may, and neither is shown to the requester.
 type Reviewer func(context.Context, Submission) (change.Verdict, error)
 
+// ErrNoReviewer is the one error that does not block. A Reviewer returns it while the configuration has it off.
+var ErrNoReviewer = errors.New("no reviewer is configured")
+
 // review returns nil if there is no reviewer.
 func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview change.Preview) (*change.Verdict, error) {
 	if e.options.Reviewer == nil {
@@ -33,9 +35,12 @@ func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview c
 	}
 	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Preview: preview}
 	for _, f := range j.Args {
-		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.mask.String(redact.String(f.Value))})
+		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.forModel(f.Value)})
 	}
 	verdict, err := e.options.Reviewer(ctx, s)
+	if errors.Is(err, ErrNoReviewer) {
+		return nil, nil
+	}
 	why := "the reviewer blocked this"
 	if err != nil {
 		verdict, why = change.Verdict{Block: true, Text: "the review failed: " + err.Error()}, "the reviewer gave no verdict, which blocks this"

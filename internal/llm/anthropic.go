@@ -128,7 +128,8 @@ func (f *anthropic) endBlock(d *draft) {
 	case "thinking":
 		b.Thinking = &grown
 	case "tool_use":
-		b.Input, d.Calls = json.RawMessage(objectOf(grown)), append(d.Calls, Call{ID: b.ID, Name: b.Name, Args: grown})
+		d.Calls = append(d.Calls, Call{ID: b.ID, Name: b.Name, Args: grown})
+		b.Name, b.Input = nameOf(b.Name), json.RawMessage(objectOf(grown))
 	}
 	d.native = append(d.native, raw(f.block))
 }

@@ -108,10 +108,13 @@ func (f *gemini) take(data []byte, d *draft) error {
 			f.pending.WriteString(part.Text)
 			continue
 		}
-		f.flush(d)
-		if d.native = append(d.native, native); part.Call != nil {
-			d.Calls = append(d.Calls, Call{ID: part.Call.ID, Name: part.Call.Name, Args: string(part.Call.Args)})
+		if call := part.Call; call != nil {
+			d.Calls = append(d.Calls, Call{ID: call.ID, Name: call.Name, Args: string(call.Args)})
+			call.Name = nameOf(call.Name)
+			native = raw(part)
 		}
+		f.flush(d)
+		d.native = append(d.native, native)
 	}
 	switch reason := chunk.Candidates[0].FinishReason; reason {
 	case "":

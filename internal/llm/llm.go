@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/auscult/auscult/internal/config"
@@ -170,7 +169,6 @@ func (r Request) Tokens() int {
 
 // wellFormed mends the calls that a model got wrong, for which a provider would refuse every later request.
 func wellFormed(messages []Message) (mended []Message) {
-	isName := regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`).MatchString
 	count := 0
 	for _, m := range messages {
 		calls := m.Calls
@@ -179,15 +177,19 @@ func wellFormed(messages []Message) (mended []Message) {
 			if count++; c.ID == "" && m.native == nil {
 				c.ID = fmt.Sprintf("c%08d", count) // some servers take nine letters and digits, and nothing else
 			}
-			if !isName(c.Name) {
-				c.Name = "unknown"
-			}
-			c.Args = objectOf(c.Args)
+			c.Name, c.Args = nameOf(c.Name), objectOf(c.Args)
 			m.Calls = append(m.Calls, c)
 		}
 		mended = append(mended, m)
 	}
 	return mended
+}
+
+func nameOf(name string) string {
+	if name == "" || len(name) > 64 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
+		return "unknown"
+	}
+	return name
 }
 
 func objectOf(args string) string {

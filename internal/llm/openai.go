@@ -8,8 +8,8 @@ import (
 
 // responses is OpenAI's Responses API. Its reasoning models refuse tools in the older Chat Completions.
 type responses struct {
-	// unsealed is set by reasoning that came without its encrypted content, and so cannot be sent back.
-	unsealed bool
+	// unfit is set by reasoning that came without its encrypted content, and so cannot be sent back.
+	unfit bool
 }
 
 type responsesItem struct {
@@ -96,14 +96,17 @@ func (f *responses) take(data []byte, d *draft) error {
 		}
 		if item.Type == "function_call" {
 			d.Calls = append(d.Calls, Call{ID: item.CallID, Name: item.Name, Args: item.Arguments})
+			if name := nameOf(item.Name); name != item.Name {
+				event.Item = raw(responsesItem{Type: item.Type, CallID: item.CallID, Name: name, Arguments: objectOf(item.Arguments)})
+			}
 		}
-		d.native, f.unsealed = append(d.native, event.Item), f.unsealed || item.Type == "reasoning" && item.Sealed == ""
+		d.native, f.unfit = append(d.native, event.Item), f.unfit || item.Type == "reasoning" && item.Sealed == ""
 	case "response.failed":
 		return failed(cmp.Or(event.Response.Error.Message, "it gave no reason"))
 	case "response.completed", "response.incomplete":
 		reason := event.Response.Incomplete.Reason
 		d.Tokens, d.Cut, d.ended, d.closed = event.Response.Usage.Total, event.Type == "response.incomplete", true, true
-		if f.unsealed {
+		if f.unfit {
 			d.native = nil
 		}
 		if reason == "content_filter" {

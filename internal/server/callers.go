@@ -8,10 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/mcp"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/review"
 )
 
 // Caller is one identity's engine, with its connections, sessions and rate limit.
@@ -90,6 +92,7 @@ func (s *Server) engineOptions(id *policy.Identity) engine.Options {
 		Version: o.Version, Tools: o.Tools, StateDir: o.StateDir, SSHConfig: o.SSHConfig, Log: o.Log, Connect: o.Connect,
 		Config: seen, Flags: policy.Flags{NoLocal: true, Identity: id},
 		Recorder: recorder{s}, Connections: &s.connections, Store: s.db, Grants: s.grants,
+		Reviewer: review.Under(s.Config), ApprovalURL: func(id change.ID) string { return s.URL() + "/approvals/" + string(id) },
 		Reload: func() (changed *config.Config, _ error) {
 			if now := s.Config(); now != seen {
 				seen, changed = now, now

@@ -87,6 +87,9 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 func (s *Server) tidy(now time.Time) {
 	s.flushFailures()
 	s.callers.expire(now.Add(-mcp.SessionTimeout))
+	if err := s.chats.Expire(s.life); err != nil {
+		s.options.Log.Error("expired conversations could not be deleted", "error", err)
+	}
 }
 
 func (s *Server) shutDown(web *http.Server) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/door/chat"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/host"
@@ -47,6 +48,7 @@ type Server struct {
 	db      *store.DB
 	audit   *audit.Log
 	tokens  *login.Tokens
+	chats   *chat.Book
 	// own is the engine that records what the server and its administrators do. It calls no tool.
 	own         *engine.Engine
 	connections engine.Connections
@@ -85,6 +87,7 @@ func New(o Options) (*Server, error) {
 	}
 	s.audit, s.tokens, s.metrics = audit.OpenIn(s.db, o.StateDir), login.OpenTokens(s.db), newMetrics(s)
 	s.grants = grant.Open(s.db, approval.LocalList)
+	s.chats = chat.Open(s.db, func() int { return s.Config().Chat.WithDefaults().MaxDays })
 	own := s.engineOptions(nil)
 	own.Recorder = s.audit
 	if s.own, err = engine.New(own); err != nil {
@@ -116,6 +119,9 @@ func (s *Server) Options() Options { return s.options }
 
 // DB is the database of all topics.
 func (s *Server) DB() *store.DB { return s.db }
+
+// Conversations are those of the console's chat.
+func (s *Server) Conversations() *chat.Book { return s.chats }
 
 // Own is the engine that no role narrows, for an administrator at the command line.
 func (s *Server) Own() *engine.Engine { return s.own }

@@ -59,15 +59,17 @@ func (s *Server) SetUserRoles(ctx context.Context, by engine.Caller, name string
 	return s.changeUser(ctx, by, "roles", name, append([]string{}, roles...), func(b *account.Book) error { return b.SetRoles(ctx, name, roles) })
 }
 
-// RemoveUser also revokes the tokens of that name, which would still act as the person.
+// RemoveUser also revokes the tokens of that name, which would still act as the person, and deletes the
+// conversations, which the next holder of the name could read.
 func (s *Server) RemoveUser(ctx context.Context, by engine.Caller, name string) error {
 	return s.changeUser(ctx, by, "remove", name, nil, func(b *account.Book) error {
 		if err := b.Remove(ctx, name); err != nil {
 			return err
 		}
-		if _, err := s.tokens.Revoke(ctx, name); status.Of(err) != status.NotFound {
-			return err
+		_, err := s.tokens.Revoke(ctx, name)
+		if status.Of(err) == status.NotFound {
+			err = nil
 		}
-		return nil
+		return errors.Join(err, s.chats.Forget(ctx, name))
 	})
 }

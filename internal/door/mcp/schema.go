@@ -25,7 +25,11 @@ type property struct {
 	Maximum     *int64    `json:"maximum,omitempty"`
 }
 
-func describe(t *tool.Tool, p *policy.Policy) *sdk.Tool {
+// Instructions are what any model is told of the tools as a whole.
+const Instructions = instructions
+
+// Describe gives what any model is told of one tool, and the JSON Schema of its arguments.
+func Describe(t *tool.Tool, p *policy.Policy) (description string, arguments json.RawMessage) {
 	s := schema{Type: "object", Properties: map[string]property{}}
 	if t.OnHost {
 		if p.NeedsHost() {
@@ -44,13 +48,18 @@ func describe(t *tool.Tool, p *policy.Policy) *sdk.Tool {
 		}
 	}
 	encoded, _ := json.Marshal(s) // plain strings and numbers always encode
+	return strings.TrimSpace(t.Summary + " " + t.Details), encoded
+}
+
+func describe(t *tool.Tool, p *policy.Policy) *sdk.Tool {
+	description, arguments := Describe(t, p)
 	// A proposal changes no host, but each one is kept.
 	proposes, destructive := t.Risk == tool.Change, (*bool)(nil)
 	if proposes {
 		destructive = new(false)
 	}
 	return &sdk.Tool{
-		Name: t.Name, Description: strings.TrimSpace(t.Summary + " " + t.Details), InputSchema: json.RawMessage(encoded),
+		Name: t.Name, Description: description, InputSchema: arguments,
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: !proposes, IdempotentHint: !proposes, DestructiveHint: destructive, OpenWorldHint: new(false)},
 	}
 }

@@ -57,6 +57,7 @@ func (c *Console) routes() []route {
 		c.fleetRoutes(),
 		c.hostRoutes(),
 		c.toolRoutes(),
+		c.chatRoutes(),
 		c.approvalRoutes(),
 		c.historyRoutes(),
 		c.inventoryRoutes(),
