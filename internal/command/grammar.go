@@ -23,6 +23,8 @@ const (
 	Directory
 	// Interface must exist, since asking the kernel for one that does not loads a module of that name.
 	Interface
+	// Pattern is held by the program against names that have not been redacted. The entry says which.
+	Pattern
 )
 
 // IsPath reports whether the path rules apply.
@@ -69,7 +71,7 @@ func (g grammar) check() error {
 		case choice == "":
 			return errors.New("a value needs a type, such as <name>; a flag without one belongs in switches")
 		case fits == nil && choice[0] == '<':
-			return fmt.Errorf("no type %s; use <number>, <count>, <name>, <text>, <address>, <interface>, <path>, <directory> or <file>", choice)
+			return fmt.Errorf("no type %s; use <number>, <count>, <name>, <text>, <glob>, <pattern>, <address>, <interface>, <path>, <directory> or <file>", choice)
 		case list && kind != Word:
 			return fmt.Errorf("%s cannot be in a list, where it would not be judged", choice)
 		}
@@ -90,7 +92,11 @@ func (g grammar) match(value string) (Kind, bool) {
 		})
 	}
 	for choice := range strings.SplitSeq(string(g), "|") {
-		if kind, fits := valueType(choice); fits == nil && choice == value || fits != nil && fits(value) {
+		kind, fits := valueType(choice)
+		if choice == "<glob>" && !strings.Contains(value, "*") {
+			kind = Word
+		}
+		if fits == nil && choice == value || fits != nil && fits(value) {
 			return kind, true
 		}
 	}
@@ -108,6 +114,10 @@ func valueType(name string) (Kind, func(string) bool) {
 		return Word, isName
 	case "<text>":
 		return Word, func(string) bool { return true }
+	case "<glob>":
+		return Pattern, isName
+	case "<pattern>":
+		return Pattern, func(s string) bool { return s != "" && s[0] != '-' && s[0] != '+' }
 	case "<address>":
 		return Word, isAddress
 	case "<interface>":

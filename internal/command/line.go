@@ -166,7 +166,7 @@ func (l Line) balanced() error {
 	return nil
 }
 
-// commandLast moves the command line to the last column of ps, the only one that it does not cut.
+// commandLast moves the command line, or the program's path, to the last column of ps, the only one that it does not cut.
 func (l *Line) commandLast() error {
 	var flags, last []Arg
 	for _, a := range l.Flags {
@@ -175,7 +175,7 @@ func (l *Line) commandLast() error {
 			continue
 		}
 		for a.Value = range strings.SplitSeq(a.Value, ",") {
-			if among("args cmd command", strings.TrimSuffix(a.Value, "=")) {
+			if among("args cmd command exe", strings.TrimSuffix(a.Value, "=")) {
 				last = append(last, a)
 			} else {
 				flags = append(flags, a)
@@ -183,7 +183,7 @@ func (l *Line) commandLast() error {
 		}
 	}
 	if len(last) > 1 {
-		return errors.New("ps would cut all but the last column of command lines; give one of args, cmd and command")
+		return errors.New("ps would cut all but the last column; give one of args, cmd, command and exe")
 	}
 	l.Flags = slices.Concat(flags, last)
 	return nil

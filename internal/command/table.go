@@ -43,7 +43,10 @@ type Entry struct {
 
 	Shows   Shows   `toml:"shows"`
 	Visits  Visits  `toml:"visits"`
+	Matches Matches `toml:"matches"`
 	Handler Handler `toml:"handler"`
+	// Cuts is the length from which the program may have cut a line.
+	Cuts int `toml:"cuts"`
 	// Reads names what the program reads unasked. The operator's deny list must cover none of it.
 	Reads []string `toml:"reads"`
 	// Withhold holds the starts of NAME=value lines whose value is never shown.
@@ -77,6 +80,17 @@ const (
 	// Mounts is all of them unless a path is given, and AllMounts all of them anyway.
 	Mounts    Visits = "mounts"
 	AllMounts Visits = "all-mounts"
+)
+
+// Matches is the names that a program holds a Pattern against.
+type Matches string
+
+// The kinds of name.
+const (
+	Processes      Matches = "processes"
+	Units          Matches = "units"
+	InstalledUnits Matches = "installed-units"
+	LoggedUnits    Matches = "logged-units"
 )
 
 // Handler names the code that an entry needs beyond its data.
@@ -189,6 +203,7 @@ func (t Table) Check(at func(key string, err error)) {
 func (e Entry) check(key string, at func(string, error)) {
 	at(key+".shows", oneOf(e.Shows, Facts, Text, Log, CommandLines))
 	at(key+".visits", oneOf(e.Visits, Children, Tree, Mounts, AllMounts))
+	at(key+".matches", oneOf(e.Matches, Processes, Units, InstalledUnits, LoggedUnits))
 	at(key+".handler", oneOf(e.Handler, Ls, Du, Find, Ps, UnitStatus, Cat, Head, Tail, Grep, Journal, Sysctl, UnitFiles, Program))
 	flags := strings.Fields(e.Switches)
 	for _, spellings := range slices.Sorted(maps.Keys(e.Options)) {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/tool"
 )
@@ -24,7 +25,7 @@ func (j *job) unmask(person bool) error {
 			hidden = j.mask.ExceptHomes() // a listing of /home shows their names
 		}
 		switch {
-		case !person && (hidden.Hides(f.Value) || hidden.Hides(path.Clean(f.Value)) || j.mask.Hides(f.Name)):
+		case !person && (slices.ContainsFunc(readings(f.Value), hidden.Hides) || j.mask.Hides(f.Name)):
 			return refusal
 		case searched:
 			j.Args[i].Value = j.mask.String(f.Value)
@@ -36,4 +37,10 @@ func (j *job) unmask(person bool) error {
 		return refusal
 	}
 	return nil
+}
+
+// readings are the ways in which a tool may take a value: as it is, as a path, or as the words of a command line.
+func readings(value string) []string {
+	words, _ := command.Split(value) // one that cannot be split is refused as a command line
+	return append(words, value, path.Clean(value))
 }

@@ -9,8 +9,10 @@ import (
 
 // Lines runs the command lines that the operator's table allows.
 type Lines interface {
-	// ParseLine judges a line against the table, and its paths by their names.
-	ParseLine(text, dir string) (table.Line, error)
+	// ParseLine judges a line against the table, its paths by their names, and its patterns by what they could match.
+	ParseLine(ctx context.Context, text, dir string) (table.Line, error)
+	// AsShown is a name as an answer would show it, which is all that a caller's pattern may be held against.
+	AsShown(name string) string
 	// Expand gives the paths that an operand stands for: itself, or the matches of its "*" that are not denied.
 	Expand(ctx context.Context, operand string) ([]string, error)
 	// RunLine judges a line, and its paths once resolved, and runs its program.
@@ -39,6 +41,11 @@ func Allowed(env []string, program string, args []string) Command {
 		return command(Unscreened, program, args...)
 	}
 	return command(Unscreened, "env", slices.Concat(env, []string{program}, args)...)
+}
+
+// LoggedValues prints each value that a field has in the journal.
+func LoggedValues(field string) Command {
+	return command(Unscreened, "journalctl", "--no-pager", "--quiet", "--field="+field)
 }
 
 // UnitFiles prints the files that define units, without their text.

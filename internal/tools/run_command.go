@@ -91,7 +91,7 @@ func (t *transcript) add(text string) bool {
 func (t *transcript) wanted() int { return t.skip + t.limit + 1 - t.Total }
 
 func runLine(ctx context.Context, h host.Host, q commandQuery) (commandOutput, error) {
-	line, err := h.ParseLine(string(q.Command), string(q.Dir))
+	line, err := h.ParseLine(ctx, string(q.Command), string(q.Dir))
 	if err != nil {
 		return commandOutput{}, err
 	}

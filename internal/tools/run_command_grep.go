@@ -16,7 +16,6 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/logs"
 	"github.com/auscult/auscult/internal/logs/match"
-	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -130,7 +129,7 @@ func filesBelow(ctx context.Context, h host.Host, names, include []string) (file
 	const mostFiles = 10_000
 	included := func(name string) bool {
 		return len(include) == 0 || slices.ContainsFunc(include, func(glob string) bool {
-			matched, _ := path.Match(glob, redact.String(path.Base(name))) // a bad pattern matches nothing, as in grep
+			matched, _ := path.Match(glob, path.Base(h.AsShown(name))) // a bad pattern matches nothing, as in grep
 			return matched
 		})
 	}

@@ -187,3 +187,54 @@ func TestDmesgShowsItsEnd(t *testing.T) {
 		t.Error(got.Text)
 	}
 }
+
+func TestProgramsGetNoPatternForNamesThatHideSomething(t *testing.T) {
+	const printed = `
+-- $ pgrep x --
+7
+-- $ systemctl --no-pager --full --no-ask-password is-active --
+active
+`
+	machine := func(process, unit string) *hosttest.Fake {
+		return hosttest.New(printed + "-- /proc/7/comm --\n" + process + "\n-- $ systemctl --no-pager list-units --\n* " + unit + " loaded failed failed X\n" +
+			"-- $ systemctl --no-pager list-unit-files --\n" + unit + " enabled\n-- $ journalctl --no-pager --quiet --field=_SYSTEMD_UNIT --\n" +
+			"-- $ journalctl --no-pager --quiet --field=UNIT --\n" + unit + "\n")
+	}
+	ask := func(fake *hosttest.Fake, line string) enginetest.Result {
+		return enginetest.New(t, All(), fake, commandsOn, "mask.ip_addresses = true").Ask("run_command", "command", line)
+	}
+	hiding := machine("token=hunter2", "tunnel@203.0.113.9.service")
+	for _, line := range []string{
+		"pgrep x", "pidstat -C x", "lsof -c x", "systemctl is-active 't*'", "systemctl cat 't*'", "systemctl list-unit-files 't*'", "journalctl -u 't*'",
+	} {
+		if got := ask(hiding, line); got.Status != status.Denied || !strings.Contains(got.Text, "before it is redacted") {
+			t.Errorf("%s: %s", line, got.Text)
+		}
+	}
+	plain := machine("nginx", "nginx.service")
+	for _, got := range []enginetest.Result{ask(plain, "pgrep x"), ask(plain, "systemctl is-active 'n*'"), ask(hiding, "systemctl is-active cron")} {
+		if got.Status != status.OK {
+			t.Error(got.Text)
+		}
+	}
+}
+
+func TestCommandsCannotSpellOutAMaskedValue(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/203.0.113.9 --\n1\n"), commandsOn, "mask.ip_addresses = true")
+	if got := rig.Ask("run_command", "command", "grep -r --include '203.0.1*' 1 /var/log"); !strings.Contains(got.Text, "no output") {
+		t.Error(got.Text)
+	}
+	for _, line := range []string{`ss dst 203.0.'0'.0/16`, `id 203\.0.113.9`} {
+		if got := rig.Ask("run_command", "command", line); !strings.Contains(got.Text, "[mask] hides") {
+			t.Errorf("%s: %s", line, got.Text)
+		}
+	}
+}
+
+func TestAWordThatAProgramCutIsLeftOut(t *testing.T) {
+	line := "ops pts/0 psql " + strings.Repeat("-q ", 140) + "postgres://app:hunt"
+	rig := enginetest.New(t, All(), hosttest.New("-- $ env PROCPS_FROMLEN=46 w --\n"+line+"\nann pts/1 vim notes\n"), commandsOn)
+	if got := printedBy(t, rig, "w", "5"); !strings.HasSuffix(got, "-q …\nann pts/1 vim notes\n") {
+		t.Error(got)
+	}
+}

@@ -59,7 +59,8 @@ func wantPrinted(t *testing.T, session *lab.Session, wants map[string]string, fo
 const otherLines = `apt list --installed nginx*; apt-cache depends nginx; dpkg -S /etc/nginx/nginx.conf; getconf PAGESIZE; getfacl /etc/passwd; ipcs -l
 nstat -az TcpRetransSegs; pstree -p; realpath /var/run; systemd-analyze blame; zcat /var/log/old.gz; ip addr show dev lo; ip rule; ip route show table all
 ss -tn state established '( dport = :22 )'; ss -ltn sport = :22; ss -tn dst 127.0.0.1; ss -tin; ps -C sshd -o pid=; ps axo pid,cmd,rss k -rss; ps -eLf; iostat -p ALL
-lsof +D /var/log; findmnt -T /var/log; stat -c %a /etc/passwd; date -d yesterday -I; systemctl show -p MainPID ssh; journalctl --list-boots; journalctl -b -0 -t sshd`
+lsof +D /var/log; findmnt -T /var/log; stat -c %a /etc/passwd; date -d yesterday -I; systemctl show -p MainPID ssh; journalctl --list-boots; journalctl -b -0 -t sshd
+systemctl status 'ngin*'; systemctl list-unit-files 'ss*'; journalctl -u 'ss*' -n 3; lsof -c sshd; pidstat -C sshd; ps -eo exe,pid,unit:60; stat -c '%n: %s' /etc`
 
 func TestEverydayCommandsAreServedAndChangeNothing(t *testing.T) {
 	t.Parallel()
@@ -134,7 +135,8 @@ ExecStart=/bin/sh -c '. /srv/hold; sleep 1d; :' `+strings.Repeat("padding ", 70)
 			"ls /srv/app": "password=[redacted]", "find /srv/app -name 'password=Z*'": "no output", "ls /srv/app/password=*me": "nothing that may be shown",
 		}, "ZQ", "MC4CAQAw") // as every such key starts
 		wantPrinted(t, session, map[string]string{
-			"systemctl cat leaky": "a file of the unit", "ls -l /srv/app": "link -> [hidden]", "ls -l /srv/alias/": "link -> [hidden]", "ls /srv/alias /etc/ssh": `two\nlines`, "ls -d /srv/alias/*": `a "b" -> c`,
+			"systemctl cat leaky": "a file of the unit", "systemctl status leaky": "`-[hidden]",
+			"ls -l /srv/app": "link -> [hidden]", "ls -l /srv/alias/": "link -> [hidden]", "ls /srv/alias /etc/ssh": `two\nlines`, "ls -d /srv/alias/*": `a "b" -> c`,
 			"find /srv": "/srv/app/open", "find /srv/alias/ -ls": "link -> [hidden]", "find /srv -name q1": "no output",
 			"du -a /srv": "/srv/app/open", "du -a /srv/alias/": "/srv/alias/open", "du -s /srv/app/*": "/srv/app/open",
 			"lsof -p " + pid: "/srv/app/open", "ls -l /proc/" + pid + "/fd": "3 -> [hidden]", "lsof +D /srv/app": "/srv/app/open",

@@ -18,16 +18,19 @@ import (
 )
 
 // ParseLine implements host.Host.
-func (h *Host) ParseLine(text, dir string) (command.Line, error) {
+func (h *Host) ParseLine(ctx context.Context, text, dir string) (command.Line, error) {
 	line, err := h.target.CommandLine(text, dir)
+	if err == nil {
+		err = h.mayMatch(ctx, line)
+	}
 	return line, h.judged(err)
 }
 
 // RunLine implements host.Host.
 func (h *Host) RunLine(ctx context.Context, q host.LineQuery) (host.Printed, error) {
-	line, err := h.ParseLine(q.Text, q.Dir)
+	line, err := h.target.CommandLine(q.Text, q.Dir)
 	if err != nil {
-		return host.Printed{}, err
+		return host.Printed{}, h.judged(err)
 	}
 	if line.Entry.Handler.Reader() {
 		return host.Printed{}, fmt.Errorf("%s is served by a reader, and never run", line.Name())

@@ -66,7 +66,7 @@ func (h *Host) locate(ctx context.Context, line *command.Line) (places []place, 
 
 func (h *Host) places(ctx context.Context, a command.Arg) ([]place, error) {
 	switch {
-	case a.Kind == command.Word:
+	case a.Kind == command.Word, a.Kind == command.Pattern:
 		return []place{{given: a.Value}}, nil
 	case a.Kind == command.Interface:
 		return []place{{given: a.Value}}, h.hasInterface(ctx, a.Value)
@@ -170,7 +170,7 @@ func (h *Host) matches(ctx context.Context, glob string) ([]host.Info, error) {
 		if slices.ContainsFunc(mounts, func(at linux.Mount) bool { return at.Path == m.Path && at.Type == "autofs" }) {
 			m.Err = errAutomount
 		}
-		if m.Err == nil && !host.MatchName(path.Base(glob), h.asShown(path.Base(m.Path))) {
+		if m.Err == nil && !host.MatchName(path.Base(glob), h.AsShown(path.Base(m.Path))) {
 			return true // or the pattern could spell out what the name hides
 		}
 		h.Missed(m.Path, m.Err)

@@ -29,6 +29,8 @@ func (h *Host) screened(line command.Line, places []place, out []byte, unfinishe
 		l.du(out)
 	case command.Find:
 		l.find(out, line.Has("-name -iname -path -ipath -regex"))
+	case command.UnitStatus:
+		return h.screenedText(line.Entry, h.withoutDeniedDropIns(out), q)
 	default:
 		return h.screenedText(line.Entry, out, q)
 	}
@@ -39,6 +41,9 @@ func (h *Host) screened(line command.Line, places []place, out []byte, unfinishe
 func (h *Host) screenedText(e command.Entry, out []byte, q host.LineQuery) host.Printed {
 	if len(out) > 0 && out[len(out)-1] != '\n' {
 		out = append(out, '\n')
+	}
+	if e.Cuts > 0 {
+		out = withoutCutWords(out, e.Cuts)
 	}
 	p := host.Printed{Total: bytes.Count(out, []byte{'\n'})}
 	first := min(q.Skip, p.Total)
@@ -68,7 +73,40 @@ func (h *Host) screenedText(e command.Entry, out []byte, q host.LineQuery) host.
 	return p
 }
 
-func (h *Host) asShown(text string) string { return h.Mask.String(redact.String(text)) }
+// withoutCutWords drops the last word of each line that may have been cut, since half a secret is not recognised.
+func withoutCutWords(out []byte, from int) (kept []byte) {
+	for text := range bytes.Lines(out) {
+		if len(text) > from {
+			text = append(slices.Clip(text[:bytes.LastIndexByte(text, ' ')+1]), "…\n"...)
+		}
+		kept = append(kept, text...)
+	}
+	return kept
+}
+
+// withoutDeniedDropIns judges the names that systemctl status prints below their directory, as in "`-a.conf, b.conf".
+func (h *Host) withoutDeniedDropIns(out []byte) (kept []byte) {
+	rules, dir := h.rules(), ""
+	for text := range strings.Lines(string(out)) {
+		switch bare := strings.TrimSpace(text); {
+		case strings.HasPrefix(bare, "Drop-In: /"), dir != "" && strings.HasPrefix(bare, "/"):
+			dir = strings.TrimPrefix(bare, "Drop-In: ")
+		case dir != "" && strings.HasPrefix(bare, "`-"):
+			indent, list, _ := strings.Cut(strings.TrimSuffix(text, "\n"), "`-")
+			names := strings.Split(list, ", ")
+			for i, name := range names {
+				if rules.NotDenied(path.Join(dir, name)) != nil {
+					names[i] = host.Hidden
+				}
+			}
+			text = indent + "`-" + strings.Join(names, ", ") + "\n"
+		default:
+			dir = ""
+		}
+		kept = append(kept, text...)
+	}
+	return kept
+}
 
 // withoutDenied ends a line where a denied path starts. Where such a path ends is not known, since names hold blanks.
 func (h *Host) withoutDenied(text string) string {
