@@ -35,7 +35,8 @@ type Command struct {
 	args    []string
 	output  Output
 	// name is the program that matters, if another one starts it.
-	name string
+	name  string
+	sends bool
 }
 
 func command(output Output, program string, args ...string) Command {
@@ -49,6 +50,14 @@ func (c Command) named(name string) Command {
 	c.name = name
 	return c
 }
+
+func (c Command) sending() Command {
+	c.sends = true
+	return c
+}
+
+// Sends reports whether others see the program run, so that it must not be started a second time.
+func (c Command) Sends() bool { return c.sends }
 
 // Source is the program that an answer credits.
 func (c Command) Source() string { return cmp.Or(c.name, c.program) }

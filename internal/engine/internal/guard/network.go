@@ -35,6 +35,9 @@ func (h *Host) Reach(ctx context.Context, t netprobe.Target, c netprobe.Check) (
 	if err := cmp.Or(h.judged(h.target.Probe(t)), t.Fits(c)); err != nil {
 		return netprobe.Report{}, err
 	}
+	if _, err := h.Self(ctx); err != nil { // a slow login must not count against the target
+		return netprobe.Report{}, err
+	}
 	ctx, cancel := logs.Early(ctx)
 	defer cancel()
 	a := attempt{Host: h, Report: netprobe.Report{Target: t.String(), Check: c}, to: t, patience: stepPatience}
@@ -167,6 +170,8 @@ func (a *attempt) send(ctx context.Context, cmd host.Command, patience time.Dura
 	switch exit, failed := errors.AsType[*host.ExitError](err); {
 	case failed:
 		out.Exit, out.Stderr = exit.Status, exit.Stderr
+	case errors.Is(err, host.ErrNoTurn):
+		return out, status.Errorf(status.Timeout, "%w", err)
 	case err != nil && errors.Is(patient.Err(), context.DeadlineExceeded):
 		out.Late = true
 	case err != nil && err.Error() == cmd.Missing().Error():

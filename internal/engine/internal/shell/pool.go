@@ -56,11 +56,11 @@ func New(d Dialer) *Host {
 	return &Host{dialer: d, life: life, end: end, suspect: map[*stream]bool{}}
 }
 
-// send returns a reply whose turn has come. Every request only reads, so one that is held up behind a
-// slow one, or whose stream fails before it answers, is simply sent again on another stream.
+// send returns a reply whose turn has come. The request only reads, so if it is held up behind a
+// slow one, or its stream fails before it answers, it is simply sent again on another stream.
 func (h *Host) send(ctx context.Context, op string, args ...string) (*reply, error) {
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
-		return nil, errors.New("a path or argument holds a NUL byte")
+	if err := sendable(args); err != nil {
+		return nil, err
 	}
 	for failures := 0; ; {
 		s, err := h.acquire(ctx, weightOf(op))
@@ -81,6 +81,13 @@ func (h *Host) send(ctx context.Context, op string, args ...string) (*reply, err
 			return nil, r.cause()
 		}
 	}
+}
+
+func sendable(args []string) error {
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+		return errors.New("a path or argument holds a NUL byte")
+	}
+	return nil
 }
 
 func (h *Host) awaitTurn(ctx context.Context, r *reply) bool {

@@ -107,3 +107,22 @@ func FuzzReplies(f *testing.F) {
 		_, _ = parseHello(output, time.Time{})
 	})
 }
+
+func TestAProbeBehindASlowRequestIsSentOnce(t *testing.T) {
+	h, dir := here(t), t.TempDir()
+	slow, _ := started(t.Context(), t, h, "until [ -e "+dir+"/sent ]; do sleep 0.05; done")
+	probe, err := h.sendOnce(t.Context(), "run", "sh", "-c", "echo >>"+dir+"/sent")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range []*reply{probe, slow} {
+		if _, err := io.ReadAll(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// A copy left on the slow stream would run before this.
+	slow.stream.send(t.Context(), "ping", nil).discard(time.Minute)
+	if sent, err := os.ReadFile(dir + "/sent"); len(sent) != 1 {
+		t.Errorf("sent %d times: %v", len(sent), err)
+	}
+}

@@ -10,7 +10,11 @@ import (
 
 // Start implements host.System.
 func (h *Host) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
-	r, err := h.send(ctx, "run", append([]string{cmd.Program()}, cmd.Args()...)...)
+	send := h.send
+	if cmd.Sends() {
+		send = h.sendOnce
+	}
+	r, err := send(ctx, "run", append([]string{cmd.Program()}, cmd.Args()...)...)
 	if err != nil {
 		return nil, err
 	}
