@@ -9,6 +9,7 @@ import (
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/link"
+	"github.com/auscult/auscult/internal/github"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
@@ -34,6 +35,8 @@ type Connections struct {
 	Sign func(context.Context, config.Authority, ssh.Claim) (ssh.Credential, error)
 
 	crowd link.Crowd
+	// github is shared because the token is, and with it the rate limit.
+	github github.Client
 
 	mu   sync.Mutex
 	most int

@@ -17,7 +17,6 @@ import (
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/internal/shell"
-	"github.com/auscult/auscult/internal/github"
 	"github.com/auscult/auscult/internal/grant"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
@@ -80,7 +79,6 @@ type Engine struct {
 	rate     *rate.Limiter
 	refusals *rate.Limiter
 	stats    stats
-	github   github.Client
 	machines *Connections
 	// closing counts this engine's connections that are being closed.
 	closing sync.WaitGroup

@@ -34,7 +34,7 @@ func (g gitHub) Get(ctx context.Context, r tool.Repository, below, page string) 
 	g.trail.Sources, g.trail.Paths = []string{settings.Base() + path}, append(g.trail.Paths, path+below)
 	ctx, cancel := context.WithDeadline(ctx, g.deadline)
 	defer cancel()
-	body, next, err := g.e.github.Get(ctx, settings.Base(), path+below, page)
+	body, next, err := g.e.machines.github.Get(ctx, settings.Base(), path+below, page)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = status.Errorf(status.Timeout, "GitHub gave no answer in time; ask for less, or the operator can raise [limits] timeout")
 	}

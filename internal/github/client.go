@@ -29,11 +29,12 @@ const (
 // Client remembers rate limits between calls. The zero value is ready.
 type Client struct {
 	// mu makes requests one at a time, as GitHub asks.
-	mu      sync.Mutex
-	origins map[string]*origin
+	mu     sync.Mutex
+	origin origin
 }
 
 type origin struct {
+	base string
 	token     string
 	notBefore time.Time
 	// strikes counts refusals in a row that named no time.
@@ -48,10 +49,10 @@ func (c *Client) Get(ctx context.Context, base, path, page string) (body []byte,
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.origins[base] == nil {
-		c.origins = map[string]*origin{base: {}}
+	o := &c.origin
+	if o.base != base {
+		*o = origin{base: base}
 	}
-	o := c.origins[base]
 	if o.token == "" {
 		o.token = findToken(ctx, address.Host)
 	}
