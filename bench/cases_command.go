@@ -37,6 +37,7 @@ func probeCases() (cases []benchCase) {
 	const curl = "curl -so /dev/null -w %{http_code} "
 	for _, c := range []struct{ name, target, check, classic, want string }{
 		{"dns", "localhost", "dns", "getent ahosts localhost", "127.0.0.1"},
+		{"tcp", "localhost:80", "tcp", "bash -c ': <>/dev/tcp/localhost/80 && echo connected'", "connected"},
 		{"tls", "127.0.0.1:8443", "tls", "openssl s_client -showcerts -connect 127.0.0.1:8443", "bench"},
 		{"http, small", "http://127.0.0.1/", "http", curl + "http://127.0.0.1/", "200"},
 		{"http, 500 MB", "http://127.0.0.1/large", "http", curl + "http://127.0.0.1/large", "200"},

@@ -59,5 +59,23 @@ func devCases() (cases []benchCase) {
 		add(fmt.Sprint(n, " files"), "code_scan", false, sourcesOf(n), "bandit -qr /srv/dev || :", "B307")
 		add(fmt.Sprint(n, " files"), "project_info", false, sourcesOf(n), versions, "Dockerfile")
 	}
+	return append(cases, githubCases()...)
+}
+
+// githubCases ask the lab host's nginx, which stands in for the API.
+func githubCases() (cases []benchCase) {
+	const list = "/repos/acme/shop/issues"
+	for _, n := range []int{2, 100} {
+		staged := load{
+			Settings: devSettings + "\ngithub = { repositories = ['acme/shop'], api = 'http://127.0.0.1' }",
+			Down:     "rm -r /var/www/html/repos", Up: fmt.Sprintf(`mkdir -p /var/www/html/repos/acme/shop
+			for i in $(seq %d); do printf '{"number":%%d,"state":"open","title":"Fault %%d","body":"%%04000d"}\n' $i $i 0; done |
+				paste -sd, | sed 's/.*/[&]/' >/var/www/html%s`, n, list),
+		}
+		cases = append(cases, benchCase{
+			Name: fmt.Sprint("github_info, ", n, " issues"), Tool: "github_info", Args: lab.Args{"repository": "acme/shop", "section": "issues"},
+			Classic: "curl -s http://127.0.0.1" + list, Want: "Fault 2", Load: staged, Local: goal{Classic: 1.2}, NoSSH: true,
+		})
+	}
 	return cases
 }
