@@ -146,7 +146,11 @@ func lastLogged(ctx context.Context, h host.Host, line command.Line) (lines []st
 	const usual, most = 10, 1000
 	q := host.JournalQuery{Boot: "0", Limit: min(entriesWanted(line, usual), most) + 1}
 	for _, a := range line.Operands {
-		q.Units = append(q.Units, a.Value)
+		if a.Kind == command.Pattern { // it was judged by the units of today, and the journal has others
+			h.Missed("the last lines logged by "+a.Value, errors.New("they are read for whole names only; use journalctl -u"))
+		} else {
+			q.Units = append(q.Units, a.Value)
+		}
 	}
 	self, err := h.Self(ctx)
 	if err != nil || len(q.Units) == 0 || q.Limit == 1 {

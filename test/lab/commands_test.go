@@ -130,7 +130,7 @@ ExecStart=/bin/sh -c '. /srv/hold; sleep 1d; :' `+strings.Repeat("padding ", 70)
 		wantPrinted(t, session, map[string]string{
 			"ps aux": "--password [redacted]", "ps -ef": "--password [redacted]", "ps -eo cmd,pid": "--password [redacted]",
 			"pgrep -a sh": "--password [redacted]", "ps -u e": "user name does not exist", "ps -C e": "exit status 1", "ps -ef x": "PID", "top -bn1": " sleep",
-			"systemctl status leaky": "token=[redacted]", "systemctl show leaky": "Environment=[redacted]", "systemctl cat leaky": "PLAIN=[redacted]",
+			"systemctl status 'leak*'": "whole names only", "systemctl status leaky": "token=[redacted]", "systemctl show leaky": "Environment=[redacted]", "systemctl cat leaky": "PLAIN=[redacted]",
 			"journalctl -u leaky -o cat": "token=[redacted]", "journalctl -u leaky -g token=Z": "no output", "journalctl -u leaky -g token=": "token=",
 			"ls /srv/app": "password=[redacted]", "find /srv/app -name 'password=Z*'": "no output", "ls /srv/app/password=*me": "nothing that may be shown",
 		}, "ZQ", "MC4CAQAw") // as every such key starts
