@@ -34,7 +34,7 @@ type Client struct {
 }
 
 type origin struct {
-	base string
+	base      string
 	token     string
 	notBefore time.Time
 	// strikes counts refusals in a row that named no time.
