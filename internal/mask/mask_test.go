@@ -20,6 +20,7 @@ func samples() []string {
 		`v1.2.3.4 version 1.2.3.4 "version":"1.2.3.4" Chrome/120.0.0.0 1.2.3.4-1ubuntu2 1.2.3.4+dfsg libx.so.1.2.3.4 x-1.2.3.4.jar`,
 		"1.3.6.1.4.1.9 5.15.0.1049 1.2.3.400 01.02.03.04 1.2.3",
 		"open /home/«home alice»/.cache, /var/home/«home j.doe» and /Users/«home zoë». /home/ /home/*/x /home/lost+found /root/x",
+		"from “«mail josé@example.org»”, «mail müller@example.de», 联系«mail li@example.cn»",
 		"to=<«mail Ann.Lee+x@mail.example.org»>, «mail bob@example.com».",
 		"getty@tty1.service user@1000.service postgresql@15-main.service aes128-gcm@openssh.com root@web1 pkg@1.2.3 @reboot",
 		"Invalid user «user two words» from «ip 203.0.113.9» port 1",

@@ -3,6 +3,7 @@ package mask
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/auscult/auscult/internal/redact"
 )
@@ -27,7 +28,7 @@ func emails(spans []span, s string) []span {
 		".journal", ".conf", ".log", ".png", "@openssh.com", "@libssh.org",
 	}
 	for at := range after(s, "@") {
-		from := skipBack(s, at-1, func(c byte) bool { return isAlnum(c) || strings.IndexByte("._%+-", c) >= 0 })
+		from := len(strings.TrimRightFunc(s[:at-1], inMailbox))
 		domain := strings.TrimRight(s[at:skip(s, at, func(c byte) bool { return isAlnum(c) || c == '.' || c == '-' })], ".-")
 		dot := strings.LastIndexByte(domain, '.')
 		if from == at-1 || dot < 1 || len(domain)-dot < 3 || skip(domain, dot+1, isLetter) < len(domain) {
@@ -39,6 +40,11 @@ func emails(spans []span, s string) []span {
 		}
 	}
 	return spans
+}
+
+// inMailbox takes accented letters, but no script that runs into an address without a space.
+func inMailbox(r rune) bool {
+	return strings.ContainsRune("0123456789._%+-", r) || unicode.Is(unicode.Latin, r)
 }
 
 // loginForm is a message in which a name follows a marker and then, if set, a lead.
