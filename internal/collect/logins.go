@@ -147,6 +147,8 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 			h.Missed(what+" in "+string(file), errors.New("its records are damaged"))
 		} else if len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
 			return missedBefore(ctx, h, what+" in "+string(file), parts[i][0].Time)
+		} else if i == 0 && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
+			h.Missed(what+" in "+string(file)+" before "+measure.Clock(parts[i][0].Time.In(self.Zone)), errors.New("its rotated copy begins then"))
 		}
 		return nil
 	}

@@ -69,7 +69,7 @@ func TestLoginListCountsEachLoginOnce(t *testing.T) {
 	if rows := enginetest.Data[loginLists](t, rig.Ask("login_list", "match", "root")).Recent.List; len(rows) != 1 || rows[0].Earlier != 1 {
 		t.Errorf("two logins without a terminal are not one row: %+v", rows)
 	}
-	reads(t, rig.Ask("login_list", "state", "recent", "since", "30d"), status.OK, "4 logins", "bob - tty1", "!failed")
+	reads(t, rig.Ask("login_list", "state", "recent", "since", "30d"), status.Partial, "4 logins", "bob - tty1", "!failed")
 }
 
 func TestLoginListHidesNamesThatMayBePasswords(t *testing.T) {
@@ -106,4 +106,12 @@ func TestLoginListWhereJournalctlCannotMatch(t *testing.T) {
 	fake, _ := loginHost("20 Accepted publickey for root from 192.0.2.8 port 4 ssh2")
 	fake.Put("$ journalctl _UID=0 --case-sensitive=true | exit=1", []byte("Compiled without pattern matching support"))
 	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.OK, "1 login", "192.0.2.8")
+}
+
+func TestLoginListSaysWhereRotationEndsIt(t *testing.T) {
+	fake, start := loginHost()
+	fake.Put("/var/log/wtmp.1", utmpRecord(5, "tty1", "ann", "", start.AddDate(0, 0, -40)))
+	rig := enginetest.New(t, All(), fake)
+	reads(t, rig.Ask("login_list", "since", "90d"), status.Partial, "1 login", "logins in /var/log/wtmp before")
+	reads(t, rig.Ask("login_list", "since", "30d"), status.OK, "0 logins")
 }
