@@ -156,7 +156,7 @@ func (k contraster) usualText(c *mergedCell, full bool) string {
 		if !c.scattered() {
 			return Clip(c.variants[0].text, maxPhrase)
 		}
-		return fmt.Sprintf("each its own, e.g. %s (%s)", Clip(c.variants[0].text, maxPhrase/2), k.brief(c.variants[0].hosts))
+		return k.eachItsOwn(c)
 	}
 	low, middle, high := c.samples[0], c.samples[len(c.samples)/2], c.samples[len(c.samples)-1]
 	switch {
@@ -168,6 +168,19 @@ func (k contraster) usualText(c *mergedCell, full bool) string {
 		return fmt.Sprintf("%s (%s) to %s (%s)", low.text, k.holders(c, low), high.text, k.holders(c, high))
 	}
 	return fmt.Sprintf("%s (%s) to %s (%s); median %s", low.text, k.holders(c, low), high.text, k.holders(c, high), middle.text)
+}
+
+// eachItsOwn gives every host's value if they are few, as when three hosts run three versions.
+func (k contraster) eachItsOwn(c *mergedCell) string {
+	const few = 8
+	if len(c.variants) > few {
+		return fmt.Sprintf("each its own, e.g. %s (%s)", Clip(c.variants[0].text, maxPhrase/2), k.brief(c.variants[0].hosts))
+	}
+	var each []string
+	for _, v := range c.variants {
+		each = append(each, fmt.Sprintf("%s (%s)", Clip(v.text, maxPhrase/len(c.variants)), k.brief(v.hosts)))
+	}
+	return "each its own: " + strings.Join(each, ", ")
 }
 
 func (k contraster) holders(c *mergedCell, of sample) string {

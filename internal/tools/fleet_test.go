@@ -114,3 +114,11 @@ func TestEveryToolMerges(t *testing.T) {
 		reads(t, got, got.Status, "3 hosts:", "!differs", "!a fault in Auscult")
 	}
 }
+
+func TestFleetGivesEachVersionWhereAllDiffer(t *testing.T) {
+	packages := func(n int) string {
+		return fmt.Sprintf("-- /var/lib/dpkg/status --\nPackage: openssl\nStatus: install ok installed\nVersion: 3.0.%d\n", n)
+	}
+	reads(t, askFleet(t, 3, packages, "package_list"), status.OK, "3.0.1 (web1), 3.0.2 (web2), 3.0.3 (web3)")
+	reads(t, askFleet(t, 20, packages, "package_list"), status.OK, "each its own, e.g. 3.0.1 (web1)", "!3.0.2")
+}
