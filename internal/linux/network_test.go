@@ -248,3 +248,11 @@ func FuzzNetwork(f *testing.F) {
 		}
 	})
 }
+
+func TestADormantTableIsOnNoHook(t *testing.T) {
+	const input = "\tchain input {\n\t\ttype filter hook input priority filter; policy drop;\n\t\ttcp dport 22 accept\n\t}\n}\n"
+	chains := ParseNFTRuleset([]byte("table inet old {\n\tflags dormant\n\n" + input + "table inet new {\n" + input)).Chains
+	if len(chains) != 2 || chains[0].Hook != "" || len(chains[0].Rules) != 1 || chains[1].Policy != "drop" {
+		t.Errorf("got %+v", chains)
+	}
+}

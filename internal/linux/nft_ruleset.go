@@ -17,6 +17,7 @@ func ParseNFTRuleset(data []byte) Firewall {
 			var f [3]string
 			if splitInto(f[:], text); f[0] == "table" {
 				p.family, p.table, p.ports, p.counters = f[1], f[2], map[string][]PortRange{}, Counters{}
+				p.dormant = false
 			}
 		case p.table == "":
 		case depth == 1:
@@ -36,6 +37,8 @@ func ParseNFTRuleset(data []byte) Firewall {
 type nftParser struct {
 	Firewall
 	family, table string
+	// dormant is set for a table whose chains are off their hooks, so that no packet meets them.
+	dormant bool
 	// kind and name are those of the object being read.
 	kind, name string
 	ports      map[string][]PortRange
@@ -52,6 +55,8 @@ func (p *nftParser) object(text string) {
 	var f [2]string
 	splitInto(f[:], text)
 	switch p.kind, p.name, p.inline, p.open = f[0], f[1], nil, 0; p.kind {
+	case "flags":
+		p.dormant = strings.Contains(text, "dormant")
 	case "chain":
 		p.Chains = append(p.Chains, Chain{Backend: NFTables, Family: p.family, Table: p.table, Name: p.name})
 	case "set", "map":
@@ -73,7 +78,7 @@ func (p *nftParser) statement(text string) {
 	}
 	chain := &p.Chains[len(p.Chains)-1]
 	switch words := ruleWords(text); {
-	case len(words) == 0 || words[0] == "comment":
+	case len(words) == 0 || words[0] == "comment" || words[0] == "type" && p.dormant:
 	case words[0] == "type":
 		chain.Hook, chain.Filters = wordAfter(words, "hook"), wordAfter(words, "type") == "filter"
 		chain.Policy = strings.TrimSuffix(wordAfter(words, "policy"), ";")
