@@ -31,11 +31,16 @@ func Containers(ctx context.Context, h host.Host) ([]Container, Engines, error) 
 // List is Containers for engines already found.
 func (e *Engines) List(ctx context.Context, h host.Host) []Container {
 	all := e.ask(func(r host.Runtime) ([]linux.Container, error) { return h.Containers(ctx, r) })
+	SortContainers(all)
+	return all
+}
+
+// SortContainers gives the order of Containers, which inspecting can change.
+func SortContainers(all []Container) {
 	rank := func(c *Container) int {
 		return slices.Index([]bool{c.Troubled(), c.Live(), true}, true)
 	}
 	slices.SortStableFunc(all, func(a, b Container) int { return cmp.Or(rank(&a)-rank(&b), strings.Compare(a.Name, b.Name)) })
-	return all
 }
 
 // ask puts one question to all engines at once. One that fails moves to Closed.
@@ -84,6 +89,9 @@ func InspectContainers(ctx context.Context, h host.Host, containers []Container)
 	ids, place := map[host.Runtime][]host.ContainerName{}, map[string]*Container{}
 	for i := range containers {
 		c := &containers[i]
+		if c.Inspected {
+			continue
+		}
 		if ids[c.Runtime] == nil {
 			engines.Open = append(engines.Open, c.Runtime)
 		}

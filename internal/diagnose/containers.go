@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
@@ -37,6 +38,17 @@ func (f *Facts) containers() (all []*Container) {
 		}
 	}
 	return all
+}
+
+// checksContainer recognises the unit in which Podman runs a health check, ID.service or ID-SUFFIX.service. It fails
+// with each check, so it counts only where the container's own state cannot be seen.
+func (f *Facts) checksContainer(unit string) bool {
+	id, _, _ := strings.Cut(strings.TrimSuffix(unit, ".service"), "-")
+	if !linux.IsContainerID(id) {
+		return false
+	}
+	list, _ := f.Containers()
+	return slices.ContainsFunc(list, func(c Container) bool { return c.ID == id })
 }
 
 // flaps recognises a crash loop at a moment when the container happens to be up.

@@ -63,6 +63,7 @@ func (f *Facts) findTroubles() (all []*Trouble) {
 		all = append(all, t)
 	}
 	all = append(all, f.pastFailures(all)...)
+	all = slices.DeleteFunc(all, func(t *Trouble) bool { return f.checksContainer(t.Name) })
 	slices.SortStableFunc(all, func(a, b *Trouble) int { return b.At.Compare(a.At) })
 	for _, t := range all[:min(len(all), mostTroubles)] {
 		excerpt := Excerpt{Unit: t.Name, Limit: 150}

@@ -127,7 +127,8 @@ func (c *Container) Ending() string {
 	return Exit{Exited, c.ExitCode}.String()
 }
 
-func isContainerID(id string) bool {
+// IsContainerID reports whether it is a full id.
+func IsContainerID(id string) bool {
 	return len(id) == 64 && strings.Trim(id, "0123456789abcdef") == ""
 }
 

@@ -26,7 +26,7 @@ func ParseContainerList(data []byte) ([]Container, error) {
 	}
 	containers := make([]Container, len(listed))
 	for i, l := range listed {
-		if !isContainerID(l.ID) {
+		if !IsContainerID(l.ID) {
 			return nil, errContainerJSON
 		}
 		c := Container{ID: l.ID, Image: l.Image, State: containerState(l.State)}
@@ -132,7 +132,7 @@ func ParseContainers(data []byte) ([]Container, error) {
 	}
 	containers := make([]Container, len(all))
 	for i := range all {
-		if !isContainerID(all[i].ID) {
+		if !IsContainerID(all[i].ID) {
 			return nil, errContainerJSON
 		}
 		containers[i] = all[i].container()

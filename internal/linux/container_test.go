@@ -117,7 +117,7 @@ func FuzzContainerAnswers(f *testing.F) {
 		listed, _ := ParseContainerList(data)
 		inspected, _ := ParseContainers(data)
 		for _, c := range append(listed, inspected...) {
-			if c.Events(); !isContainerID(c.ID) || strings.Contains(strings.Join(c.Variables, ""), "=") {
+			if c.Events(); !IsContainerID(c.ID) || strings.Contains(strings.Join(c.Variables, ""), "=") {
 				t.Errorf("got %+v", c)
 			}
 		}

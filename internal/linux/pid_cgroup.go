@@ -88,7 +88,7 @@ func (c Cgroups) Container() string {
 	for _, part := range slices.Backward(strings.Split(c.Path(), "/")) {
 		part = strings.TrimSuffix(part, ".scope")
 		id := part[strings.LastIndexAny(part, "-:")+1:]
-		if isContainerID(id) && !strings.Contains(part, "conmon") {
+		if IsContainerID(id) && !strings.Contains(part, "conmon") {
 			return id
 		}
 	}

@@ -66,9 +66,14 @@ func listContainers(ctx context.Context, h host.Host, q containerListQuery) (res
 		result.Engines = append(result.Engines, r.Name())
 	}
 	all = slices.DeleteFunc(all, func(c collect.Container) bool {
-		inState := map[string]bool{"": true, "running": c.Live(), "stopped": !c.Live(), "troubled": c.Troubled()}[q.State]
+		inState := map[string]bool{"": true, "running": c.Live(), "stopped": !c.Live(), "troubled": c.Troubled() || c.State == "created"}[q.State]
 		return !inState || !q.Match.In(c.Name) && !q.Match.In(c.Image)
 	})
+	// A listing gives one that could not start as merely created.
+	if q.State == "troubled" {
+		collect.InspectContainers(ctx, h, all)
+		all = slices.DeleteFunc(all, func(c collect.Container) bool { return !c.Troubled() })
+	}
 	result.States = countStates(all, func(c collect.Container) string {
 		if c.Health == "unhealthy" {
 			return c.Health
@@ -77,6 +82,7 @@ func listContainers(ctx context.Context, h host.Host, q containerListQuery) (res
 	})
 	page, err := tool.Paginate(all, q.Page)
 	collect.InspectContainers(ctx, h, page.Rows)
+	collect.SortContainers(page.Rows)
 	result.Table = tool.MapRows(page, func(c collect.Container) containerRow { return newContainerRow(c, self.Now()) })
 	return result, err
 }

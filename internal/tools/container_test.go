@@ -111,3 +111,33 @@ func TestContainerLogPagesJoinUp(t *testing.T) {
 		t.Errorf("got %d lines, %d of them different", sum, len(seen))
 	}
 }
+
+func TestAContainerThatCouldNotStartIsTroubled(t *testing.T) {
+	blocked, spare := strings.Repeat("b1", 32), strings.Repeat("a2", 32)
+	rig := enginetest.New(t, All(), dockerHost(dockerRuns, `
+-- $ GET /containers/json all=1 --
+[{"Id":"`+spare+`","Names":["/spare"],"State":"created","Status":"Created"},{"Id":"`+blocked+`","Names":["/twin"],"State":"created","Status":"Created"}]
+-- $ GET /containers/`+spare+`/json --
+{"Id":"`+spare+`","Name":"/spare","State":{"Status":"created"}}
+-- $ GET /containers/`+blocked+`/json --
+{"Id":"`+blocked+`","Name":"/twin","State":{"Status":"created","ExitCode":128,"Error":"port is already allocated"}}`))
+	wantText(t, rig.Ask("container_list", "state", "troubled"), "twin|128", "spare")
+	if rows := enginetest.Data[containerTable](t, rig.Ask("container_list")).Rows; len(rows) != 2 || rows[0].Name != "twin" {
+		t.Errorf("it does not come first: %+v", rows)
+	}
+}
+
+func TestAFailedHealthCheckIsOneFinding(t *testing.T) {
+	unit := webID + "-5d1c0e7a.service"
+	failed := "-- $ systemctl list-units --\nUNIT LOAD ACTIVE SUB DESCRIPTION\n" + unit + " loaded failed failed podman healthcheck run\n" +
+		"-- $ systemctl show --\nId=multi-user.target\n-- $ systemctl show " + unit + " --\nId=" + unit + "\nLoadState=loaded\nActiveState=failed\nResult=exit-code\n" +
+		"-- /run/systemd/system/ --\n"
+	podman := `-- /run/libpod/alive --
+-- /var/lib/containers/storage/ --
+-- $ podman ps --
+[{"Id":"` + webID + `","Names":["web"],"State":"running","Status":"Up 1 hour (unhealthy)"}]
+-- $ podman container inspect --
+[{"Id":"` + webID + `","Name":"web","State":{"Status":"running","Health":{"Status":"unhealthy","FailingStreak":3}}}]`
+	t.Run("with its container", machineCase{archive: failed + podman, id: "container.unhealthy"}.run)
+	t.Run("alone", machineCase{archive: failed, id: "unit.failed"}.run)
+}
