@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -54,6 +55,9 @@ func BlockDevices(ctx context.Context, h host.Host, also ...string) ([]linux.Blo
 			d.Parents, d.Kind = parents[d.Name], deviceKind(d, files.Text(dir+"dm/uuid"), files.Text(dir+"md/level"), partition[d.Name])
 			devices = append(devices, d)
 		}
+	}
+	if len(devices) == 0 {
+		h.Missed("block devices", errors.New(class+" shows none; /sys may be absent, or hidden by a container or the deny list"))
 	}
 	slices.SortFunc(devices, func(a, b linux.BlockDevice) int {
 		return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name))

@@ -35,6 +35,15 @@ func (e *Engines) Missed(h host.Host) {
 	}
 }
 
+// MissedRunning is Missed for a caller that wants only what runs, of which a stopped engine has nothing.
+func (e *Engines) MissedRunning(h host.Host) {
+	for _, closed := range e.Closed {
+		if status.Of(closed.Why) != status.Unavailable {
+			h.Missed("containers of "+closed.Name, closed.Why)
+		}
+	}
+}
+
 // Unanswered says why no engine can be asked, if none can.
 func (e *Engines) Unanswered(h host.Host) error {
 	switch {

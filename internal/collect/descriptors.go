@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -69,7 +70,9 @@ func DeletedFiles(ctx context.Context, h host.Host, descriptors []linux.Descript
 	var paths []string
 	held := map[string]linux.Descriptor{}
 	for _, d := range descriptors {
-		if name, ok := linux.Deleted(d.Target); ok {
+		if d.Target == host.Hidden+" (deleted)" {
+			h.Missed("some deleted files that are still open", errors.New("the operator's deny list covers them"))
+		} else if name, ok := linux.Deleted(d.Target); ok {
 			if mount, _ := linux.MountOf(mounts, name); !mount.CanHang() {
 				d.Target = name
 				paths, held[d.Path()] = append(paths, d.Path()), d

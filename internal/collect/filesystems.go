@@ -2,6 +2,7 @@ package collect
 
 import (
 	"context"
+	"errors"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
@@ -31,7 +32,7 @@ func FileSystems(ctx context.Context, h host.Host, mounts []linux.Mount) ([]linu
 	for i, s := range spaces {
 		switch {
 		case unseen(s.Err):
-			h.Missed("the fill of "+mounts[i].Path, s.Err)
+			missFill(h, mounts[i].Path, s.Err)
 			systems = append(systems, linux.FileSystem{Mount: mounts[i], Err: s.Err})
 		case s.Err == nil && s.Size > 0:
 			systems = append(systems, linux.FileSystem{
@@ -41,4 +42,11 @@ func FileSystems(ctx context.Context, h host.Host, mounts []linux.Mount) ([]linu
 		}
 	}
 	return systems, nil
+}
+
+func missFill(h host.Host, mount string, why error) {
+	if h.Shown(mount) != mount {
+		mount, why = host.Hidden, errors.New("it cannot be measured") // the cause would name it
+	}
+	h.Missed("the fill of "+mount, why)
 }

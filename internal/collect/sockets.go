@@ -3,6 +3,8 @@ package collect
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -102,7 +104,9 @@ func (q SocketQuery) in(files Files, dir string, order linux.ByteOrder) ([]linux
 			}
 			return linux.ParseInetSockets(protocol, order, data), true
 		})
-		if err != nil {
+		if errors.Is(err, host.ErrTooLarge) {
+			return nil, fmt.Errorf("%s passes the limit of 64 MiB, some 400,000 sockets; ask only for TCP's listeners or another protocol, or count them with ss -s", name)
+		} else if err != nil {
 			return nil, err
 		}
 		if q.Listeners {

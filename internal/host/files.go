@@ -132,5 +132,5 @@ func Kind(mode fs.FileMode) string {
 	return "special file"
 }
 
-// Hidden stands for a link's target that the operator's deny list covers.
+// Hidden stands for a path that the operator's deny list covers.
 const Hidden = "[hidden]"

@@ -2,13 +2,11 @@ package inquiry
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/logs/stamp"
-	"github.com/auscult/auscult/internal/status"
 )
 
 func (q *inquiry) bindContainers() {
@@ -17,9 +15,7 @@ func (q *inquiry) bindContainers() {
 	var listed atomic.Pointer[[]collect.Container]
 	f.Containers = fact(q, "containers", func(ctx context.Context) (containers []diagnose.Container, _ error) {
 		all, engines, err := collect.Containers(ctx, h)
-		// An engine that is stopped runs nothing.
-		engines.Closed = slices.DeleteFunc(engines.Closed, func(e collect.ClosedEngine) bool { return status.Of(e.Why) == status.Unavailable })
-		engines.Missed(h)
+		engines.MissedRunning(h)
 		// A listing does not count restarts. The troubled come first.
 		collect.InspectContainers(ctx, h, all[:min(len(all), mostInspected)])
 		listed.Store(&all)

@@ -13,6 +13,7 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
+	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -59,6 +60,9 @@ func showDevices(ctx context.Context, h host.Host, mounts []linux.Mount) (*devic
 		return nil, err
 	}
 	mapped, err := mapperStates(ctx, h, devices)
+	if unread := files[mdstat].Err; status.Of(unread) != status.NotFound {
+		h.Missed("the state of RAID arrays", unread)
+	}
 	arrays := map[string]string{}
 	for _, r := range linux.ParseMdstat(files[mdstat].Data) {
 		if arrays[r.Name] = raidState(r); !r.Active { // it has no size, so /sys passed it over
@@ -79,7 +83,7 @@ func showDevices(ctx context.Context, h host.Host, mounts []linux.Mount) (*devic
 		if i := slices.IndexFunc(mounts, func(m linux.Mount) bool {
 			return m.Device == d.Number || m.Source == "/dev/"+d.Name || m.Source == "/dev/mapper/"+d.Label
 		}); i >= 0 {
-			row.Mount = mounts[i].Path
+			row.Mount = h.Shown(mounts[i].Path)
 		} else if strings.Contains(files.Text(swaps), "\n/dev/"+d.Name+" ") {
 			row.Mount = "swap"
 		}

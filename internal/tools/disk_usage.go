@@ -108,7 +108,10 @@ func fileSystemRows(ctx context.Context, h host.Host, mounts []linux.Mount, dir 
 		wanted = []linux.Mount{holder}
 	}
 	systems, err := collect.FileSystems(ctx, h, wanted)
-	slices.SortFunc(systems, func(a, b linux.FileSystem) int {
+	for i := range systems {
+		systems[i].Path = h.Shown(systems[i].Path)
+	}
+	slices.SortStableFunc(systems, func(a, b linux.FileSystem) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), strings.Compare(a.Path, b.Path))
 	})
 	return tool.MapRows(tool.First(systems, top), newFileSystemRow), err

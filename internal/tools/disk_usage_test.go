@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -85,4 +86,18 @@ vg-pool: 0 2048 thin-pool 1 10/100 16/16 - out_of_data_space discard_passdown qu
 func TestDiskUsageNamesTheMountsThatItSkips(t *testing.T) {
 	reads(t, webHost(t).Ask("disk_usage", "path", "/"), status.OK, "skipped other file systems: /var/spool, /data")
 	reads(t, webHost(t).Ask("disk_usage", "path", "/data"), status.OK, "!skipped")
+}
+
+func TestDiskUsageHidesDeniedNamesButNotTheirSpace(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New(webArchive), "paths.deny = ['/var/spool', '/data/export.tmp']")
+	reads(t, rig.Ask("disk_usage"), status.OK, "[hidden] ext4", "!spool")
+	reads(t, rig.Ask("disk_usage", "path", "/"), status.Partial, "other file systems: [hidden], /data", "!spool")
+	reads(t, rig.Ask("disk_usage", "section", "deleted"), status.Partial, "some deleted files that are still open", "!export.tmp")
+
+	const broken = "-- /proc/self/mountinfo --\n30 20 0:40 / /srv/acme rw - nfs4 filer:/x rw\n-- $ stat | exit=1 --\nstat: /srv/acme: Stale file handle"
+	reads(t, enginetest.New(t, All(), hosttest.New(broken), "paths.deny = ['/srv']").Ask("disk_usage"), status.Partial, "the fill of [hidden]", "!acme")
+}
+
+func TestDiskDevicesThatCannotBeSeen(t *testing.T) {
+	reads(t, webHost(t, "-- /proc/mdstat | denied --").Ask("disk_usage", "section", "devices"), status.Partial, "/sys may be absent", "the state of RAID arrays")
 }

@@ -104,12 +104,15 @@ func heldSockets(ctx context.Context, h host.Host, f processFacts) ([]stateCount
 	slices.SortFunc(sockets, compareSockets)
 	var rows []socketRow
 	for _, s := range sockets[:min(len(sockets), heldShown)] {
-		rows = append(rows, bareSocketRow(s.Socket))
+		rows = append(rows, bareSocketRow(h, s.Socket))
 	}
 	return countStates(sockets, func(s placedSocket) string { return s.State }), rows, err
 }
 
 func heldLocks(ctx context.Context, h host.Host, f processFacts) (count int, rows []heldLock, err error) {
+	if unread := f.files["/proc/locks"].Err; status.Of(unread) != status.NotFound {
+		h.Missed("its locks", unread)
+	}
 	all := linux.ParseLocks(f.files["/proc/locks"].Data)
 	holders, waiters := map[int]int{}, map[int][]int{}
 	for _, l := range all {
@@ -127,7 +130,7 @@ func heldLocks(ctx context.Context, h host.Host, f processFacts) (count int, row
 	slices.SortStableFunc(mine, func(a, b linux.Lock) int { return len(waiters[b.ID]) - len(waiters[a.ID]) })
 	names, err := namesByInode(ctx, h, f.descriptors)
 	for _, l := range mine[:min(len(mine), heldShown)] {
-		row := heldLock{State: "holds", Kind: l.Kind + " " + l.Access, Waiters: waiters[l.ID], Path: cmp.Or(names[l.Inode], "?")}
+		row := heldLock{State: "holds", Kind: l.Kind + " " + l.Access, Waiters: waiters[l.ID], Path: cmp.Or(names[fileID{l.Device, l.Inode}], names[fileID{"", l.Inode}], "?")}
 		if l.Waiting {
 			row.State, row.Holder, row.Waiters = "waits", holders[l.ID], nil
 		}
@@ -136,8 +139,14 @@ func heldLocks(ctx context.Context, h host.Host, f processFacts) (count int, row
 	return len(mine), rows, err
 }
 
+// fileID without a device serves btrfs and overlayfs, where stat and /proc/locks give different ones.
+type fileID struct {
+	device string
+	inode  uint64
+}
+
 // namesByInode names open files, since /proc/locks does not. Those on a mount that can hang stay nameless.
-func namesByInode(ctx context.Context, h host.Host, descriptors []linux.Descriptor) (map[uint64]string, error) {
+func namesByInode(ctx context.Context, h host.Host, descriptors []linux.Descriptor) (map[fileID]string, error) {
 	mounts, err := collect.Mounts(ctx, h)
 	if err != nil {
 		return nil, err
@@ -149,10 +158,14 @@ func namesByInode(ctx context.Context, h host.Host, descriptors []linux.Descript
 		}
 	}
 	infos, err := h.Stat(ctx, host.Follow, paths...)
-	names := map[uint64]string{}
+	names := map[fileID]string{}
 	for i, info := range infos {
-		if info.Err == nil && (info.Mode.IsRegular() || names[info.Inode] == "") {
-			names[info.Inode] = targets[i]
+		if info.Err != nil {
+			continue
+		}
+		names[fileID{linux.DeviceNumber(info.Dev), info.Inode}] = targets[i]
+		if anywhere := (fileID{"", info.Inode}); info.Mode.IsRegular() || names[anywhere] == "" {
+			names[anywhere] = targets[i]
 		}
 	}
 	return names, err

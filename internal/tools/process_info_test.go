@@ -1,9 +1,11 @@
 package tools
 
 import (
+	"context"
 	"testing"
 
 	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -51,4 +53,30 @@ func TestProcessInfoNamesWhatStartedIt(t *testing.T) {
 func TestAFailedCallKeepsItsGaps(t *testing.T) {
 	const hidden = "-- /proc/1/stat | denied --\n-- /proc/self/mountinfo --\n21 20 0:5 / /proc rw - proc proc rw,gid=27,hidepid=2"
 	reads(t, webHost(t, hidden).Ask("process_info", "pid", "999"), status.NotFound, "no process 999", "not seen other users' processes", "gid=27")
+}
+
+func TestProcessInfoSaysThatLocksAreUnseen(t *testing.T) {
+	reads(t, webHost(t, "-- /proc/locks | denied --").Ask("process_info", "pid", "200"), status.Partial, "its locks")
+}
+
+// sameInodes gives every file one inode number, as small file systems do to their first files.
+type sameInodes struct{ *hosttest.Fake }
+
+func (s sameInodes) Stat(ctx context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
+	infos, err := s.Fake.Stat(ctx, links, paths...)
+	for i := range infos {
+		infos[i].Inode = 2
+	}
+	return infos, err
+}
+
+func TestALockIsNamedByItsDeviceToo(t *testing.T) {
+	rig := enginetest.New(t, All(), sameInodes{hosttest.New(webArchive, `
+-- /run/lock/job | dev=20 --
+-- /tmp/scratch | dev=21 --
+-- /proc/300/fd/8 -> /run/lock/job --
+-- /proc/300/fd/9 -> /tmp/scratch --
+-- /proc/locks --
+1: FLOCK  ADVISORY  WRITE 300 00:14:2 0 EOF`)})
+	reads(t, rig.Ask("process_info", "pid", "300"), status.OK, "holds flock write /run/lock/job")
 }

@@ -148,9 +148,9 @@ func compareSockets(a, b placedSocket) int {
 		strings.Compare(a.Path, b.Path), cmp.Compare(a.Inode, b.Inode))
 }
 
-func bareSocketRow(s *linux.Socket) socketRow {
+func bareSocketRow(h host.Host, s *linux.Socket) socketRow {
 	return socketRow{
-		Protocol: s.Protocol, State: s.State, Local: cmp.Or(endpoint(s.Local), s.Path), Remote: endpoint(s.Remote),
+		Protocol: s.Protocol, State: s.State, Local: cmp.Or(endpoint(s.Local), h.Shown(s.Path)), Remote: endpoint(s.Remote),
 		Received: s.Received, Unsent: s.Unsent, PID: s.PID,
 	}
 }

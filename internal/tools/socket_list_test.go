@@ -1,11 +1,13 @@
 package tools
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/auscult/auscult/internal/engine/enginetest"
+	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/status"
@@ -69,4 +71,38 @@ func TestSocketListOfABigEndianHost(t *testing.T) {
    0: 20010DB8000000000000000000000001:0051 00000000000000000000000000000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 2 1`)
 	fake.Account.Order = linux.BigEndian
 	reads(t, enginetest.New(t, All(), fake).Ask("socket_list"), status.OK, "192.0.2.1:80", "[2001:db8::1]:81")
+}
+
+func TestSocketListHidesDeniedPaths(t *testing.T) {
+	const table = `
+-- /proc/net/unix --
+0: 00000002 00000000 00010000 0001 01 71 /srv/payroll/db.sock
+0: 00000002 00000000 00010000 0001 01 72 /run/app.sock`
+	rig := enginetest.New(t, All(), hosttest.New(webArchive, table), "paths.deny = ['/srv/payroll']")
+	reads(t, rig.Ask("socket_list", "protocol", "unix"), status.OK, "/run/app.sock", "[hidden]", "!payroll")
+}
+
+func TestAPortIsNotFreeWhileAnEngineIsSilent(t *testing.T) {
+	const docker = "-- /run/systemd/system/ --\n-- /var/run/docker.sock | socket --\n-- $ GET /containers/json | status=500 --\n"
+	reads(t, webHost(t, docker+dockerRuns).Ask("socket_list", "port", "81"), status.Partial, "containers of docker")
+	reads(t, webHost(t, docker).Ask("socket_list", "port", "81"), status.OK, "no sockets")
+}
+
+// hugeTables has more connections than can be read.
+type hugeTables struct{ *hosttest.Fake }
+
+func (h hugeTables) Read(ctx context.Context, paths ...string) ([]host.File, error) {
+	files, err := h.Fake.Read(ctx, paths...)
+	for i, f := range files {
+		if f.Path == "/proc/net/tcp" {
+			files[i].Err = host.ErrTooLarge
+		}
+	}
+	return files, err
+}
+
+func TestSocketListPastItsLimit(t *testing.T) {
+	rig := enginetest.New(t, All(), hugeTables{hosttest.New(webArchive)})
+	reads(t, rig.Ask("socket_list", "state", "all"), status.Failed, "limit of 64 MiB", "listeners")
+	reads(t, rig.Ask("socket_list"), status.OK, "0.0.0.0:80")
 }

@@ -36,7 +36,8 @@ type publishedRow struct {
 }
 
 func (o *socketOwners) published(ctx context.Context, h host.Host, port int) (rows []publishedRow, err error) {
-	all, _, err := collect.Containers(ctx, h)
+	all, engines, err := collect.Containers(ctx, h)
+	engines.MissedRunning(h)
 	o.containers = slices.DeleteFunc(all, func(c collect.Container) bool { return !c.Live() })
 	collect.InspectContainers(ctx, h, o.containers)
 	for _, c := range o.containers {
@@ -79,7 +80,7 @@ func (o *socketOwners) rows(ctx context.Context, h host.Host, page tool.Table[pl
 	if !named && slices.ContainsFunc(pids, func(pid int) bool { return o.containerOf(pid) != "" }) {
 		o.listContainers(ctx, h)
 	}
-	return tool.MapRows(page, o.row), err
+	return tool.MapRows(page, func(s placedSocket) socketRow { return o.row(h, s) }), err
 }
 
 // findEngines reports no failure, since a container's id still tells it.
@@ -95,8 +96,8 @@ func (o *socketOwners) listContainers(ctx context.Context, h host.Host) {
 	o.containers = o.engines.List(ctx, h)
 }
 
-func (o *socketOwners) row(s placedSocket) socketRow {
-	row := bareSocketRow(s.Socket)
+func (o *socketOwners) row(h host.Host, s placedSocket) socketRow {
+	row := bareSocketRow(h, s.Socket)
 	if s.Inode != 0 && s.Protocol != "unix" {
 		row.User = o.users.Name(s.UID)
 	}

@@ -125,8 +125,16 @@ func screen[T any](ctx context.Context, h *Host, asked []string, entries []T, er
 	return kept, nil
 }
 
+// Shown implements host.Host. Reading the table has settled the rules.
+func (h *Host) Shown(name string) string {
+	if len(h.target.Paths.Deny) == 0 {
+		return name
+	}
+	return h.shownTarget("/", name)
+}
+
 func (h *Host) shownTarget(link, target string) string {
-	// The kernel's mark stays, so that space held by a hidden file is still explained.
+	// The kernel's mark stays, so that the space that a hidden file holds can be reported as not seen.
 	name, deleted := strings.CutSuffix(target, " (deleted)")
 	full := name
 	if !path.IsAbs(name) {

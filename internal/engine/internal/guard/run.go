@@ -26,7 +26,7 @@ func (h *Host) output(ctx context.Context, cmd host.Command) ([]byte, error) {
 	defer stream.Close()
 	out, err := io.ReadAll(io.LimitReader(stream, host.MaxOutput+1))
 	if len(out) > host.MaxOutput {
-		return nil, fmt.Errorf("%s printed more than 64 MiB", cmd.Program())
+		return nil, fmt.Errorf("what %s printed is %w", cmd.Program(), host.ErrTooLarge)
 	}
 	if exit, ok := errors.AsType[*host.ExitError](err); ok {
 		exit.Stderr = redact.String(exit.Stderr)
