@@ -39,7 +39,8 @@ func In(db *store.DB) *Book {
 	}})}
 }
 
-func newToken() string { return rand.Text() + rand.Text() }
+// newToken has the prefix by which redaction knows it, since a set-up link lands in the journal, which tools can read.
+func newToken() string { return "auscult_" + rand.Text() + rand.Text() }
 
 // digest is enough for a token, which is random.
 func digest(token string) string {

@@ -9,18 +9,24 @@ import (
 	"github.com/auscult/auscult/internal/store"
 )
 
-// LinkLife is how long a link to choose a password lasts.
-const LinkLife = 24 * time.Hour
+// How long a link to choose a password lasts. The set-up link is printed where others may come to read it.
+const (
+	LinkLife  = 24 * time.Hour
+	setupLife = time.Hour
+)
 
 // firstRole is the role of whoever follows the set-up link.
 const firstRole = "admin"
 
 // link makes a one-time token. One for no name sets up the first administrator.
 func (b *Book) link(ctx context.Context, tx store.Querier, name string) (string, error) {
-	token, now := newToken(), b.Now()
+	token, now, life := newToken(), b.Now(), LinkLife
+	if name == "" {
+		life = setupLife
+	}
 	_, err := tx.Exec(ctx, "DELETE FROM links WHERE expires <= $1", now.UnixMilli())
 	if err == nil {
-		_, err = tx.Exec(ctx, "INSERT INTO links VALUES ($1, $2, $3)", digest(token), name, now.Add(LinkLife).UnixMilli())
+		_, err = tx.Exec(ctx, "INSERT INTO links VALUES ($1, $2, $3)", digest(token), name, now.Add(life).UnixMilli())
 	}
 	return token, err
 }

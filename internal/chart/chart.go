@@ -57,6 +57,34 @@ func bars(values []*float64, top float64) string {
 	return path.String()
 }
 
+// Rate is a log's lines and errors over time, as two SVG paths in a box of Steps by 100.
+type Rate struct {
+	From, Step    string
+	Steps, Peak   int
+	Lines, Errors string
+}
+
+// LogRate draws a result of log_summary. It is nil if that covers too short a time.
+func LogRate(r tool.Result) *Rate {
+	s := tool.View[struct {
+		Histogram []struct {
+			Start         time.Time
+			Lines, Errors float64
+		}
+		Step measure.Seconds `json:"bucket_seconds"`
+	}](r)
+	if len(s.Histogram) < 2 {
+		return nil
+	}
+	lines, errors, top := make([]*float64, len(s.Histogram)), make([]*float64, len(s.Histogram)), 1.0
+	for i, b := range s.Histogram {
+		if lines[i], top = &b.Lines, max(top, b.Lines); b.Errors > 0 {
+			errors[i] = &b.Errors
+		}
+	}
+	return &Rate{s.Histogram[0].Start.Format("Jan 2 15:04:05"), s.Step.String(), len(lines), int(top), bars(lines, top), bars(errors, top)}
+}
+
 // Gauge is how full something is.
 type Gauge struct {
 	Name string

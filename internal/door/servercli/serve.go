@@ -57,7 +57,7 @@ func (a *app) openConsole(ctx context.Context, s *server.Server) (*web.Console, 
 	}
 	link, err := console.SetupLink(ctx)
 	if link != "" {
-		_, err = fmt.Fprintf(a.Stdout, "Set up the console with this link, which works once, for a day:\n%s\n", link)
+		_, err = fmt.Fprintf(a.Stdout, "Set up the console with this link, which works once, for an hour:\n%s\n", link)
 	}
 	return console, err
 }

@@ -34,6 +34,7 @@ type result struct {
 	render.Outline
 	Parts      []part         `json:"parts,omitempty"`
 	Charts     []chart.Series `json:"charts,omitempty"`
+	Rate       *chart.Rate    `json:"rate,omitempty"`
 	More       *offer         `json:"more,omitempty"`
 	Proposal   string         `json:"proposal,omitempty"`
 	Redactions int            `json:"redactions,omitempty"`
@@ -203,6 +204,9 @@ func (c *Console) resultOf(name string, args []tool.Field, r tool.Result) result
 	case "log_summary":
 		for i, row := range tool.View[tool.Table[logPattern]](r).Rows {
 			out.Parts[i].Opens = row.lines(again) // each row is one block, and they come first
+		}
+		if out.Rate = chart.LogRate(r); out.Rate != nil {
+			out.Parts = slices.DeleteFunc(out.Parts, func(p part) bool { return p.Label == "rate" })
 		}
 	}
 	if proposal, ok := r.Data.(*tool.Proposal); ok {

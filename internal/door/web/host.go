@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/auscult/auscult/internal/chart"
 	"github.com/auscult/auscult/internal/linux"
@@ -98,12 +97,12 @@ func (g gauge) State() state {
 func (g gauge) Width() float64 { return min(float64(g.Full), 100) }
 
 func (c *Console) currentUse(v *visit) error {
-	var system, disks tool.Result
-	var wg sync.WaitGroup
-	args := v.hostArgs()
-	wg.Go(func() { disks = v.call("disk_usage", args...).Results[0] })
-	system = v.call("system_info", append(v.hostArgs(), tool.Field{Name: "section", Value: "activity"})...).Results[0]
-	wg.Wait()
+	// One after the other, so that the CPU's sample does not hold our own work.
+	system := v.call("system_info", append(v.hostArgs(), tool.Field{Name: "section", Value: "activity"})...).Results[0]
+	disks := system
+	if system.Status != status.Timeout && system.Status != status.Unavailable {
+		disks = v.call("disk_usage", v.hostArgs()...).Results[0]
+	}
 	type vitals struct {
 		OS, Kernel string
 		Uptime     measure.Seconds
@@ -111,10 +110,18 @@ func (c *Console) currentUse(v *visit) error {
 	}
 	use := struct {
 		vitals
+		Host   string
 		Gauges []gauge
+		Others int
 		Gaps   []tool.Gap
-	}{vitals: tool.View[vitals](system), Gaps: slices.Concat(gapsOf("CPU and memory", system), gapsOf("disks", disks))}
-	for _, g := range slices.Concat(chart.System(system), chart.Disks(disks)) {
+	}{vitals: tool.View[vitals](system), Host: v.r.PathValue("host"), Gaps: slices.Concat(gapsOf("CPU and memory", system), gapsOf("disks", disks))}
+	const shown, nearlyEmpty = 4, 5
+	fullest := slices.DeleteFunc(chart.Disks(disks), func(g chart.Gauge) bool { return g.Full < nearlyEmpty && g.Name != "/" })
+	fullest = fullest[:min(len(fullest), shown)]
+	if disks.Page != nil && disks.Page.Total != nil {
+		use.Others = *disks.Page.Total - len(fullest)
+	}
+	for _, g := range slices.Concat(chart.System(system), fullest) {
 		use.Gauges = append(use.Gauges, gauge{g})
 	}
 	return v.fragment("host-use", use)

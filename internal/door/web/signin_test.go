@@ -12,6 +12,7 @@ import (
 
 	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/door/web/webtest"
+	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/login/logintest"
 )
 
@@ -63,6 +64,9 @@ func TestSignInAndOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, token, _ := strings.Cut(link, "#")
+	if seen := engine.Clean(link); strings.Contains(seen, token[len(token)-20:]) {
+		t.Errorf("a tool that reads the server's journal would show %s", seen)
+	}
 	v := r.Stranger()
 	v.Get("/signin").Want(ok, "no default password").Lacks(`name="password"`)
 	v.Post("/welcome", "token", token, "name", "ada", "password", webtest.Password, "again", "a slip of the finger").Want(http.StatusBadRequest, "differ")

@@ -1,5 +1,5 @@
 // Package web is the console of auscult-server. Every route states who may use it, and gets the same headers and
-// the same check against forged requests. A GET touches no host and changes nothing, so no page waits for one;
+// the same check against forged requests. A GET touches no host, so no page waits for one;
 // every call passes the engine of the person who is signed in; and templates are the only source of markup.
 package web
 

@@ -83,9 +83,10 @@ const auscult = (() => {
     const form = new URLSearchParams(element.dataset.body);
     if (element.dataset.hash) form.set(element.dataset.hash, location.hash.slice(1));
     const before = element.dataset.after && $(element.dataset.after);
+    if (before) load(before);
     loads.set(element, busy(element, async () => {
-      // A host that is slow with the first answer delays the others by two seconds at most.
-      if (before) await Promise.race([loads.get(before), new Promise((done) => setTimeout(done, 2000))]);
+      // A host that is slow with the first answer delays the others by three seconds at most.
+      if (before) await Promise.race([loads.get(before), new Promise((done) => setTimeout(done, 3000))]);
       const markup = await request(element.dataset.load, form).then((response) => response.text(), (error) => {
         loads.delete(element);
         throw error;
@@ -123,7 +124,8 @@ const auscult = (() => {
     refreshes.set(element, now);
     if (!background) element.ariaBusy = "true";
     try {
-      fill(element, await (await request(url, null, { background, signal: now.signal })).text());
+      const markup = await (await request(url, null, { background, signal: now.signal })).text();
+      if (!background || !element.matches(":active")) fill(element, markup); // or a click would be lost
     } catch (error) {
       if (!now.signal.aborted && element.id !== "pending") element.prepend(complain(element, error));
     }
@@ -133,7 +135,10 @@ const auscult = (() => {
     }
   }
 
+  let typing;
+
   function filter(form) {
+    clearTimeout(typing);
     const query = new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value)).toString();
     history.replaceState(null, "", location.pathname + (query && "?" + query));
     return refresh($(form.dataset.into), form.dataset.live + location.search, false);
@@ -185,7 +190,6 @@ const auscult = (() => {
     }
   });
 
-  let typing;
   document.addEventListener("input", ({ target: { form } }) => {
     if (form && "clear" in form.dataset) $(form.dataset.into).replaceChildren();
     if (!form?.dataset.live) return;
