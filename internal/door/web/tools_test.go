@@ -1,8 +1,12 @@
 package web_test
 
 import (
+	"html"
 	"net/http"
+	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/auscult/auscult/internal/audit"
@@ -12,6 +16,7 @@ import (
 	"github.com/auscult/auscult/internal/host/hosttest"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/server"
+	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tools"
 )
 
@@ -59,4 +64,51 @@ func TestCallsAreThePersonsOwn(t *testing.T) {
 	if len(records) != 3 || records[2].Door != "web" || records[2].Status != "ok" {
 		t.Errorf("records: %+v", records)
 	}
+}
+
+func TestEveryToolsAnswerIsShown(t *testing.T) {
+	t.Parallel()
+	alice := start(t, "[hosts.web1]\n[hosts.web2]").Person("alice", "viewer")
+	for _, each := range enginetest.Default(tools.All()) {
+		for _, hosts := range []string{"web1", "web1,web2"} {
+			form := []string{"tool", each.Name}
+			if each.OnHost {
+				form = append(form, "arg.host", hosts)
+			}
+			for pair := range slices.Chunk(enginetest.Required(t, each), 2) {
+				form = append(form, "arg."+pair[0], pair[1])
+			}
+			alice.Post("/call", form...).Want(ok, `class="result"`).Lacks("hunter2secret", "ZgotmplZ", "%!")
+		}
+	}
+}
+
+func TestAHostsTextStaysText(t *testing.T) {
+	t.Parallel()
+	const markup, shown = "<img src=x>", "&lt;img src=x&gt;"
+	r := webtest.Start(t, "[hosts.web1]", server.Options{Connect: func(*policy.Target) (host.System, error) {
+		return nil, status.Errorf(status.Unavailable, "its banner is %s", markup)
+	}})
+	ada := r.Person("ada", "admin")
+	for part := range strings.FieldsSeq("findings use metrics patterns timeline") {
+		ada.Post("/hosts/web1/"+part).Want(ok, shown).Lacks(markup, "healthy")
+	}
+	for _, path := range []string{"/", "/history", "/?q=" + url.QueryEscape(markup), "/console?tool=log_search&match=" + url.QueryEscape(markup)} {
+		ada.Get(path).Want(ok, shown).Lacks(markup)
+	}
+}
+
+func TestAListGoesOn(t *testing.T) {
+	t.Parallel()
+	alice := start(t, "[hosts.web1]", "-- /var/log/a.log --\none\ntwo\nthree").Person("alice", "viewer")
+	first := alice.Post("/call", "tool", "file_read", "arg.path", "/var/log/a.log", "arg.limit", "2").Want(ok, "ok · 2 rows", "two").Lacks("three")
+	more, err := url.ParseQuery(html.UnescapeString(first.Find(`data-body="(.*?)"><summary>More`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var form []string
+	for name := range more {
+		form = append(form, name, more.Get(name))
+	}
+	alice.Post("/call", form...).Want(ok, "three").Lacks("two", "More")
 }

@@ -161,13 +161,13 @@ func (b *Browser) Settle() {
 	b.Until(`!document.querySelector("[aria-busy=true], .spinner")`)
 }
 
-// Look checks that the page fits a desktop and a phone. If $SCREENSHOTS names a folder, it saves both there, light and dark.
+// Look checks that the page fits a phone, a tablet and a desktop. If $SCREENSHOTS names a folder, it saves each there, light and dark.
 func (b *Browser) Look(name string) {
 	b.t.Helper()
 	for _, screen := range []struct {
 		name          string
 		width, height int64
-	}{{"phone", 390, 844}, {"desktop", 1280, 800}} {
+	}{{"phone", 390, 844}, {"tablet", 940, 800}, {"desktop", 1280, 800}} {
 		run(b, name, chromedp.EmulateViewport(screen.width, screen.height))
 		if b.Eval("document.documentElement.scrollWidth > innerWidth") == "true" {
 			b.t.Errorf("%s is wider than a %s", name, screen.name)
