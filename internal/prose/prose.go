@@ -65,7 +65,7 @@ func Parse(s string) []Node {
 			util.Prioritized(parser.NewCodeBlockParser(), 3), util.Prioritized(parser.NewATXHeadingParser(), 4),
 			util.Prioritized(parser.NewFencedCodeBlockParser(), 5), util.Prioritized(parser.NewParagraphParser(), 6)),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(stars{parser.NewEmphasisParser()}, 2)),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 1)),
+		parser.WithParagraphTransformers(util.Prioritized(evenTables{extension.NewTableParagraphTransformer()}, 1)),
 	)
 	source := []byte(s)
 	return children(p.Parse(text.NewReader(source)), source)
@@ -86,6 +86,30 @@ func tooBusy(s string) bool {
 type stars struct{ parser.InlineParser }
 
 func (stars) Trigger() []byte { return []byte{'*'} }
+
+// Parse leaves the stars that follow a slash, as in a/**/b.
+func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if _, at := block.Position(); bytes.HasSuffix(bytes.TrimRight(block.Source()[:at.Start], "*"), []byte("/")) {
+		return nil
+	}
+	return s.InlineParser.Parse(parent, block, pc)
+}
+
+// evenTables leaves a table whose rows differ in length as text, since the parser would drop the extra cells.
+type evenTables struct{ parser.ParagraphTransformer }
+
+func (t evenTables) Transform(p *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	widths := map[int]bool{}
+	for line := range strings.Lines(string(p.Lines().Value(reader.Source()))) {
+		line = strings.TrimSpace(strings.ReplaceAll(line, `\|`, "x"))
+		if len(widths) > 0 || strings.Contains(line, "|") {
+			widths[strings.Count(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")] = true
+		}
+	}
+	if len(widths) == 1 {
+		t.ParagraphTransformer.Transform(p, reader, pc)
+	}
+}
 
 func children(parent ast.Node, source []byte) (nodes []Node) {
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
@@ -132,8 +156,17 @@ func convert(n ast.Node, source []byte) []Node {
 		if node.Kind = Cell; n.Parent().Kind() == table.KindTableHeader {
 			node.Kind = Title
 		}
+		unescapeBars(node.Children)
 	default:
 		return node.Children
 	}
 	return []Node{node}
+}
+
+// unescapeBars undoes the one escape that a cell needs, or a pipeline in it would be copied with a backslash.
+func unescapeBars(nodes []Node) {
+	for i := range nodes {
+		nodes[i].Text = strings.ReplaceAll(nodes[i].Text, `\|`, "|")
+		unescapeBars(nodes[i].Children)
+	}
 }
