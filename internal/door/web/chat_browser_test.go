@@ -59,6 +59,7 @@ func TestChatInABrowser(t *testing.T) {
 	ask("Why does the shop fail? <b>Now</b>")
 	b.See("#entries .answer", forgedInChat)
 	b.See("#draft", "chart.png")
+	b.Until(`document.querySelector("[name=question]").value == ""`)
 	look("streaming")
 	close(final.Wait)
 	b.See("#entries .words", forgedInChat)

@@ -95,7 +95,7 @@
 
   const ask = (text) => during(async () => {
     const response = await auscult.request("/chat/turn", new URLSearchParams({ conversation: conversation.value, model: model.value, question: text }));
-    if (question.value === text) question.value = "";
+    if (question.value.trim() === text.trim()) question.value = "";
     $("h3", draft).textContent = model.value;
     toEnd();
     await stream(response).catch(() => {}); // the turn goes on without us
