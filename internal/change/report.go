@@ -63,6 +63,20 @@ type Outcome struct {
 	Output []string `json:"output,omitempty"`
 }
 
+// Facts words an outcome, and its recheck if there is one.
+func (o Outcome) Facts(recheck *Recheck) []Fact {
+	var p Preview
+	p.Add("approver", o.Approver)
+	p.Add("detail", o.Detail)
+	for _, line := range o.Output {
+		p.Add("output", line)
+	}
+	if recheck != nil {
+		return append(p.Facts, recheck.Facts()...)
+	}
+	return p.Facts
+}
+
 // Report is a host's answer to any step.
 type Report struct {
 	Outcome

@@ -52,12 +52,16 @@ func (r Request) Blocks() []Block {
 }
 
 func block(label, text string) Block {
-	b := Block{Label: label}
+	b, longest := Block{Label: label}, 0
 	for line := range strings.Lines(text) {
+		longest = max(longest, utf8.RuneCountInString(strings.TrimSuffix(line, "\n")))
 		b.Lines = append(b.Lines, Visible(strings.TrimSuffix(line, "\n")))
 	}
 	if b.Note = strconv.Itoa(len(b.Lines)) + " lines"; len(b.Lines) == 1 {
 		b.Note = "1 line"
+	}
+	if usual := 200; longest > usual { // its start may have left the screen
+		b.Note += fmt.Sprintf(", THE LONGEST HAS %d CHARACTERS", longest)
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		b.Note += ", no line break at the end"

@@ -39,17 +39,8 @@ func showChanges(ctx context.Context, s tool.Service, q changeQuery) (list chang
 func (l *changeList) Lay(p tool.Printer) {
 	for _, c := range l.Rows {
 		p.Section(tool.Plain, string(c.State), c.Title+" on "+c.Host, string(c.ID))
-		var about change.Preview
-		about.Add("proposed", measure.Clock(c.Created))
-		about.Add("approver", c.Approver)
-		about.Add("detail", c.Detail)
-		for _, line := range c.Output {
-			about.Add("output", line)
-		}
-		if c.Recheck != nil {
-			about.Facts = append(about.Facts, c.Recheck.Facts()...)
-		}
-		for _, f := range about.Facts {
+		p.Line("proposed", measure.Clock(c.Created))
+		for _, f := range (change.Outcome{Approver: c.Approver, Detail: c.Detail, Output: c.Output}).Facts(c.Recheck) {
 			p.Line(f.Label, f.Text)
 		}
 	}

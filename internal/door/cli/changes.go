@@ -138,7 +138,8 @@ func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
 	if undo {
 		verb = "Undo"
 	}
-	if !s.confirm(ctx, fmt.Sprintf("\n%s \"%s\" on %s? [y/N] ", verb, change.Visible(shown.Request.Title()), change.Visible(shown.Proposal.Host))) {
+	question := fmt.Sprintf("\"%s\" on %s?", change.Visible(shown.Request.Title()), change.Visible(shown.Proposal.Host))
+	if !s.confirm(ctx, "\n"+fold(s.columns(), verb+" ", continued, question)+" [y/N] ") {
 		return errors.New("nothing was changed")
 	}
 	signer, err := s.approverKey()

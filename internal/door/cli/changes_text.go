@@ -17,7 +17,7 @@ func (s *desk) printShowing(shown engine.Showing, exact bool) {
 	if shown.Undo {
 		title = "undo: " + title
 	}
-	_, _ = fmt.Fprintf(s.Stdout, "%s  %s\n", engine.Clean(string(p.ID)), change.Visible(title))
+	s.printBehind(engine.Clean(string(p.ID))+"  ", continued, change.Visible(title))
 	var about change.Preview
 	if about.Add("host", p.Host); shown.Machine != "" {
 		about.Facts[0].Text += ", which calls itself " + shown.Machine
@@ -35,7 +35,7 @@ func (s *desk) printShowing(shown engine.Showing, exact bool) {
 	if lines := shown.Preview.Lines; len(lines) > 0 && (!exact || shown.Request.Kind != change.Script) {
 		_, _ = fmt.Fprintln(s.Stdout, "\npreview, with secrets redacted")
 		for _, line := range lines {
-			_, _ = fmt.Fprintf(s.Stdout, "  | %s\n", s.paintDiff(engine.Clean(line)))
+			_, _ = fmt.Fprintln(s.Stdout, s.paintDiff(line, fold(s.columns(), "  | ", "  : ", engine.Clean(line))))
 		}
 	}
 	if !exact || shown.Undo {
@@ -44,25 +44,25 @@ func (s *desk) printShowing(shown engine.Showing, exact bool) {
 	for _, block := range shown.Request.Blocks() {
 		_, _ = fmt.Fprintf(s.Stdout, "\n%s, exactly\n", block.Label)
 		for i, line := range block.Lines {
-			_, _ = fmt.Fprintf(s.Stdout, "%5d | %s\n", i+1, line)
+			s.printBehind(fmt.Sprintf("%5d | ", i+1), continued, line)
 		}
 		_, _ = fmt.Fprintf(s.Stdout, "(%s)\n", block.Note)
 	}
 }
 
-func (s *desk) paintDiff(line string) string {
+func (s *desk) paintDiff(line, rows string) string {
 	if line == "" || !wantsColour(s.Stdout) {
-		return line
+		return rows
 	}
 	if code := map[byte]string{'+': "32", '-': "31"}[line[0]]; code != "" {
-		return "\x1b[" + code + "m" + line + "\x1b[0m"
+		return "\x1b[" + code + "m" + rows + "\x1b[0m"
 	}
-	return line
+	return rows
 }
 
 func (s *desk) printFacts(facts []change.Fact) {
 	for _, f := range facts {
-		_, _ = fmt.Fprintf(s.Stdout, "  %-9s  %s\n", engine.Clean(f.Label), engine.Clean(f.Text))
+		s.printBehind(fmt.Sprintf("  %-9s  ", engine.Clean(f.Label)), continued, engine.Clean(f.Text))
 	}
 }
 
@@ -72,15 +72,7 @@ func (s *desk) printOutcome(p proposal.Proposal) error {
 		return s.jsonEncoder().Encode(p)
 	}
 	s.say(fmt.Sprintf("\n%s: %s on %s", p.State, change.Visible(p.Title), change.Visible(p.Host)))
-	var about change.Preview
-	about.Add("approver", p.Approver)
-	about.Add("detail", p.Detail)
-	for _, line := range p.Output {
-		about.Add("output", line)
-	}
-	if p.Recheck != nil {
-		about.Facts = append(about.Facts, p.Recheck.Facts()...)
-	}
+	about := change.Preview{Facts: p.Facts(p.Recheck)}
 	if p.Unsettled() {
 		about.Add("next", "auscult changes "+string(p.ID))
 	}
