@@ -3,7 +3,9 @@
 package lab_test
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -165,7 +167,7 @@ func TestAnAssistantProposesAndAPersonFixesNginx(t *testing.T) {
 }
 
 const shopUnits = `cd /etc/systemd/system
-printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >shop-db.service
+printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\nAlso=shop-broken.service\n' >shop-db.service
 printf '[Unit]\nRequires=shop-db.service\n[Service]\nExecStart=/bin/sleep infinity\n' >shop-api.service
 printf '[Service]\nType=oneshot\nExecStart=/bin/false\n' >shop-broken.service
 ln -s /lib/systemd/system/cron.service front.service
@@ -186,9 +188,11 @@ func TestChangesToUnits(t *testing.T) {
 	c.wantHost(states, "inactive inactive")
 	c.decide("approve", stale, 1, "changed after the preview")
 	unit(`"also starts","text":"shop-db.service`, "shop-api", "start")
+	unit("systemctl stop shop-api.service; the other units that this starts or stops are not put back", "shop-api", "start")
 	c.decide("undo", stop, 0, "undone")
 	c.wantHost(states, "active active")
 
+	unit(`"also enables","text":"shop-broken.service`, "shop-db", "enable")
 	enable := unit("systemctl disable shop-db", "shop-db", "enable")
 	c.decide("approve", enable, 0, "applied")
 	c.wantHost("systemctl is-enabled shop-db", "enabled")
@@ -232,6 +236,14 @@ sys.exit(child < 0)' >/dev/null 2>&1`)
 	c.sh("! test -e /root/ran")
 	c.decide("approve", script, 0, "⟨U+000D⟩⟨U+001B⟩[2K⟨U+202E⟩harmless", "token=$(echo hidden-work)", "HIDDEN CHARACTERS", "output     my own words")
 	c.wantHost("cat /root/ran", "0")
+	// Were the terminal left to break this line, its second row would pass for the whole script.
+	padded := c.propose("pending", "propose_script", "--script", fmt.Sprintf("%-232s    1 | echo harmless", "touch /root/evil #"))
+	wide := c.Auscult(c.way, "approve", padded)
+	narrow := exec.Command("sh", append([]string{"-c", `stty cols 80; exec "$@"`, "sh"}, wide.Args...)...)
+	narrow.Env = wide.Env
+	asked := lab.OnTerminal(t, narrow)
+	asked.Answer("[y/N]", "n")
+	wantOutput(t, asked.Finish(), 1, "      : "+strings.Repeat(" ", 16)+"    1 | echo harmless", "THE LONGEST HAS 253 CHARACTERS")
 	failing := c.propose("python3 as root", "propose_script", "--language", "python", "--script", "print('my own words'); exit(3)")
 	c.decide("approve", failing, 1, "status 3")
 	if got := c.status(failing); got.State != change.Failed || got.Output != nil {
@@ -297,6 +309,12 @@ func TestChangesToPackages(t *testing.T) {
 	c.wantHost(versions, "extra-lib 1 shop 1")
 	c.decide("undo", install, 0, "undone")
 	c.wantHost(versions, "")
+
+	// The lists change between the last simulation and the run.
+	c.Write(t, "/root/publish", shopDebMaker+`deb shop 3 'Conflicts: shop-old\n'; /usr/bin/apt-get update`, 0o644)
+	c.Write(t, "/usr/local/bin/apt-get", "#!/bin/sh\ncase $* in *--yes*) sh /root/publish ;; esac\nexec /usr/bin/apt-get \"$@\"\n", 0o755)
+	c.decide("approve", pack("install shop 2", "shop", "install"), 1, "remove is disabled")
+	c.wantHost("dpkg-query -Wf '${Status}' shop-old", "install ok installed")
 }
 
 func TestChangesToPackagesWithDNF(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 // manager is a package manager. Its verbs are ours, or those of its own wayBack.
 type manager interface {
 	simulate(ctx context.Context, verb string, names []string) ([]linux.PackageStep, error)
-	command(verb string, names []string) []string
+	command(verb string, names []string, steps []linux.PackageStep) []string
 	wayBack(ctx context.Context, steps []linux.PackageStep) (wayBack, string, error)
 }
 
@@ -42,7 +42,7 @@ func (s Site) planPackage(ctx context.Context, r change.Request, applied *record
 	if !slices.ContainsFunc(steps, func(step linux.PackageStep) bool { return step.Is(r.Target) }) {
 		return nil, fmt.Errorf("the package manager would do nothing to a package named %s; package_list shows its state", r.Target)
 	}
-	p := &plan{commands: [][]string{m.command(verb, names)}}
+	p := &plan{commands: [][]string{m.command(verb, names, steps)}}
 	for _, step := range steps {
 		// Dependencies may come and go with a package. Anything else that goes must be allowed by name.
 		if policy.IsOwn(step.Name) || step.New == "" && (applied == nil || !slices.Contains(applied.Back.Added, step.Name)) {
@@ -84,10 +84,12 @@ func (a apt) simulate(ctx context.Context, verb string, names []string) ([]linux
 }
 
 // command never asks, and keeps a configuration file that was edited.
-func (a apt) command(verb string, names []string) []string {
+func (a apt) command(verb string, names []string, steps []linux.PackageStep) []string {
+	// apt plans again once it has its lock, by when another run of it may have changed the lists.
+	removes := slices.ContainsFunc(steps, func(step linux.PackageStep) bool { return step.New == "" })
 	return append([]string{
 		"env", "DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l", "apt-get", "--yes", "-o", "DPkg::Lock::Timeout=60", "-o", "Dpkg::Use-Pty=0",
-		"-o", "Dpkg::Options::=--force-confdef", "-o", "Dpkg::Options::=--force-confold",
+		"-o", "Dpkg::Options::=--force-confdef", "-o", "Dpkg::Options::=--force-confold", "-o", fmt.Sprint("APT::Get::Remove=", removes),
 	}, a.args(verb, names)...)
 }
 
@@ -130,7 +132,9 @@ func (d dnf) simulate(ctx context.Context, verb string, names []string) ([]linux
 	return nil, err
 }
 
-func (d dnf) command(verb string, names []string) []string { return d.args("--assumeyes", verb, names) }
+func (d dnf) command(verb string, names []string, _ []linux.PackageStep) []string {
+	return d.args("--assumeyes", verb, names)
+}
 
 func (dnf) wayBack(ctx context.Context, _ []linux.PackageStep) (wayBack, string, error) {
 	history, err := ask(ctx, "dnf", "history", "list")

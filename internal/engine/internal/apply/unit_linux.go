@@ -15,8 +15,8 @@ import (
 
 // The dependencies along which systemd passes on a job.
 const (
-	stoppedWith  = "RequiredBy,RequisiteOf,BoundBy,ConsistsOf"
-	startedWith  = "Requires,BindsTo,Wants"
+	stoppedWith  = "RequiredBy,RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo"
+	startedWith  = "Requires,BindsTo,Wants,Upholds"
 	reloadedWith = "PropagatesReloadTo"
 )
 
@@ -109,6 +109,9 @@ func (s Site) planUnit(ctx context.Context, r change.Request, applied *record) (
 	}
 	if p.back = u.wayBack(verb, affected); p.back.None == "" {
 		p.Undo = "systemctl " + p.back.Verb + " " + strings.Join(p.back.Names, " ")
+		if p.back.Verb == "stop" && len(affected) > 0 {
+			p.Undo += "; the other units that this starts or stops are not put back"
+		}
 	}
 	return p, nil
 }
@@ -136,6 +139,12 @@ func (u unit) affected(ctx context.Context, p *plan, verb string) (all []string,
 		p.Add(effect.label, strings.Join(names, " "))
 		all = append(all, names...)
 	}
+	if verb == "enable" || verb == "disable" {
+		if all, err = u.installedWith(ctx); err != nil {
+			return nil, err
+		}
+		p.Add("also "+verb+"s", strings.Join(all, " "))
+	}
 	if len(all) == 0 {
 		p.Add("affects", "no other unit")
 	}
@@ -143,6 +152,17 @@ func (u unit) affected(ctx context.Context, p *plan, verb string) (all []string,
 		p.Add("may be started again by", u.Text("TriggeredBy"))
 	}
 	return all, nil
+}
+
+// installedWith reads Also= from the unit's files, since systemctl show leaves it out.
+func (u unit) installedWith(ctx context.Context) (names []string, err error) {
+	text, err := ask(ctx, "systemctl", "cat", "--", u.name())
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "Also" {
+			names = append(names, strings.Fields(value)...)
+		}
+	}
+	return names, err
 }
 
 // pin covers the unit's state and the files that define it.
