@@ -172,8 +172,8 @@ func (l *Log) commit(ctx context.Context, g *group) (Receipt, error) {
 		return Receipt{}, err
 	}
 	dir := filepath.Dir(l.path)
-	fault := unwritable(dir, err)
-	if fault == "" {
+	fault := store.Unwritable(dir, err)
+	if fault == "" { // the spool must hide no other failure
 		return Receipt{}, err
 	}
 	if err := divert(l.spools, g.entries); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/auscult/auscult/internal/store"
@@ -134,15 +133,7 @@ func unknownFormat(version int64) error {
 	return fmt.Errorf("it has format %d, and this version of auscult knows format %d; upgrade auscult", version, Format)
 }
 
-// resultCode is SQLite's extended result code, or zero if err did not come from SQLite.
-func resultCode(err error) int {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code()
-	}
-	return 0
-}
-
-func primaryCode(err error) int { return resultCode(err) & 0xff }
+func primaryCode(err error) int { return store.ResultCode(err) & 0xff }
 
 // explain gives an error its one piece of context and, for SQLite's terse ones, the way out.
 func explain(path string, err error) error {

@@ -36,6 +36,7 @@ func (e *Engine) Act(ctx context.Context, a Action, do func() (summary string, e
 		return status.Errorf(status.Failed, "the audit log cannot be written, so nothing was done: %w", err)
 	}
 	summary, err := do()
+	e.keepReserve(j.state) // it may have listed the first approver, or freed the disk
 	if err != nil {
 		summary = err.Error()
 	}

@@ -68,6 +68,7 @@ func (e *Engine) noteConfig(ctx context.Context, s *state, caller Caller) error 
 	if s.noted {
 		return nil
 	}
+	e.keepReserve(s)
 	c, flags := s.config, e.options.Flags
 	if flags.Person {
 		flags.Hosts = nil // at the CLI they are the call's argument

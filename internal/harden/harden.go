@@ -56,7 +56,8 @@ func CheckCaller(name string) error {
 }
 
 func fill(script string, pairs ...string) string {
-	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@CERTIFIED@", ssh.CertifiedGate, "@POLICY@", config.GatePolicy, "@APPROVERS@", config.HostApprovers)
+	pairs = append(pairs, "@ACCOUNT@", config.GateAccount, "@INSTALLED@", installed, "@CERTIFIED@", ssh.CertifiedGate, "@POLICY@", config.GatePolicy, "@APPROVERS@", config.HostApprovers,
+		"@STATE@", config.GateState)
 	return strings.NewReplacer(pairs...).Replace(commonScript + script)
 }
 

@@ -22,4 +22,6 @@ elif [ -e $policy ]; then
 	echo "$policy was edited, so it stays"
 fi
 [ ! -e $approvers ] || echo "$approvers stays, since it also serves Auscult when it runs on this host"
-rmdir "${binary%/*}" /etc/auscult 2>/dev/null || :
+rm -rf @STATE@/reserve
+rmdir "${binary%/*}" /etc/auscult @STATE@/changes @STATE@ 2>/dev/null || :
+[ ! -e @STATE@ ] || echo "@STATE@ stays, with the record of changes and unredacted copies of the files that they replaced; delete it once you need neither"

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -64,7 +63,7 @@ func OpenFile(path, options string) (*sql.DB, error) {
 func RetryBusy(setUp func() error) error {
 	for deadline := time.Now().Add(Patience); ; time.Sleep(2 * time.Millisecond) {
 		err := setUp()
-		if e, ok := errors.AsType[*sqlite.Error](err); !ok || e.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+		if ResultCode(err)&0xff != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func (t *Topic) Each(ctx context.Context, visit func(Row) error, query string, a
 
 // Write runs change as one transaction, which is on stable storage when Write returns nil. An error from
 // change undoes it, and is returned as it is. change must use only tx, and give up once a statement has
-// failed: to learn that a key is taken, use ON CONFLICT DO NOTHING and count the rows.
+// failed: to learn that a key is taken, use ON CONFLICT DO NOTHING and count the rows. On a full disk it is run again.
 func (t *Topic) Write(ctx context.Context, change func(tx Querier) error) error {
 	if err := t.Ready(ctx); err != nil {
 		return err
@@ -96,6 +96,14 @@ const versionQuery = "SELECT version FROM topics WHERE name = $1"
 
 // version is zero before the first migration.
 func (t *Topic) version(ctx context.Context) (version int, err error) {
+	err = t.db.withRoom(func() error {
+		version, err = t.readVersion(ctx)
+		return err
+	})
+	return version, err
+}
+
+func (t *Topic) readVersion(ctx context.Context) (version int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	pool, err := t.db.Pool(ctx)
@@ -159,6 +167,10 @@ func (t *Topic) lock(ctx context.Context, tx transaction) (version int, err erro
 }
 
 func (t *Topic) transact(ctx context.Context, work func(transaction) error) error {
+	return t.db.withRoom(func() error { return t.transactOnce(ctx, work) })
+}
+
+func (t *Topic) transactOnce(ctx context.Context, work func(transaction) error) error {
 	pool, err := t.db.Pool(ctx)
 	if err != nil {
 		return t.db.explain(err)

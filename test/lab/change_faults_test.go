@@ -14,6 +14,7 @@ import (
 	"github.com/auscult/auscult/internal/approval/approvaltest"
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
+	"github.com/auscult/auscult/internal/harden"
 	"github.com/auscult/auscult/internal/wire"
 	"github.com/auscult/auscult/test/lab"
 )
@@ -54,6 +55,54 @@ func TestAKilledWriteLeavesOneWholeFile(t *testing.T) {
 	full := c.propose("pending", "propose_file_write", "--path", "/srv/app/small/f", "--content", strings.Repeat("new\n", 4096))
 	c.decide("approve", full, 1, "no space left", "the file is as it was")
 	c.wantHost("cat /srv/app/small/f; echo; ls -A /srv/app/small", "old\nf")
+}
+
+// A deleted file fills the disk of the gate's ledger or, on local, of the store, the audit log and the ledger.
+func TestAFullDiskCanStillBeFixed(t *testing.T) {
+	t.Parallel()
+	for name, way := range map[string]lab.Way{"gate": lab.GateRoot, "local": lab.LocalRoot} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := upForChanges(t, lab.BaseImage, way)
+			state := config.GateState
+			if way == lab.LocalRoot {
+				state = "/root/.local/state/auscult"
+			}
+			c.sh(fmt.Sprintf(`mkdir -p %s /srv/app; mount -t tmpfs -o size=8m,mode=700 tmpfs %[1]s
+				mkdir %[1]s/app; mount --bind %[1]s/app /srv/app; printf old >/srv/app/f`, state))
+			c.Call(t, way, "file_read", "--path", "/etc/hostname") // any call sets the reserve aside
+			c.sh(fmt.Sprintf(`systemd-run -q -u shop-export sh -c 'if mkdir /run/once; then exec 3>%s/export; rm %[1]s/export; fi; exec sleep 999'`, state))
+			c.Await(t, "test -d /run/once -a $(systemctl show -P MainPID shop-export) = $(pgrep -x sleep)")
+			// What filled the disk takes whatever each step leaves.
+			fill := func() {
+				c.sh("! cat /dev/zero >>/proc/$(pgrep -x sleep)/fd/3")
+				c.wantHost("stat -fc %a "+state, "0")
+			}
+			fill()
+			edit := c.propose("+new", "propose_file_write", "--path", "/srv/app/f", "--content", "new")
+			fill()
+			restart := c.propose("systemctl restart", "propose_unit_change", "--unit", "shop-export", "--action", "restart")
+			fill()
+			script := c.propose("pending", "propose_script", "--script", "cat /dev/zero >>/proc/$(pgrep -x sleep)/fd/3 2>/dev/null; exit 7")
+			fill()
+			c.decide("approve", script, 1, "status 7")
+			fill()
+			c.decide("approve", edit, 0, "applied")
+			c.wantHost("cat /srv/app/f", "new")
+			fill()
+			c.decide("approve", restart, 0, "applied")
+			c.wantState(restart, change.Applied, "")
+			c.Call(t, way, "file_read", "--path", "/etc/hostname")
+			c.wantHost("cat "+state+"/reserve/* | wc -c", fmt.Sprint(4<<20))
+			if way == lab.GateRoot {
+				c.Write(t, "/root/remove.sh", harden.RemoveScript(), 0o700)
+				if said := c.sh("/root/remove.sh"); !strings.Contains(said, state+" stays") {
+					t.Errorf("removing the gate must tell of the saved copies: %s", said)
+				}
+				c.wantHost("ls "+state+" | xargs", "app changes")
+			}
+		})
+	}
 }
 
 func TestAChangeOutlivesItsConnection(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/gate"
 	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/reserve"
 	"github.com/auscult/auscult/internal/wire"
 )
 
@@ -62,6 +63,9 @@ func (a *app) serveGate(cmd *cobra.Command, caller, policyFile string) error {
 	})
 	if err != nil {
 		return gate.Refuse(a.Stdout, hello, err)
+	}
+	if _, err := os.Lstat(config.HostApprovers); err == nil && os.Geteuid() == 0 {
+		reserve.Keep(config.GateState)
 	}
 	return errors.Join(gate.Serve(cmd.Context(), e, hello, a.Stdin, a.Stdout), e.Close())
 }

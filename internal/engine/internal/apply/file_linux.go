@@ -30,7 +30,7 @@ func (s Site) planFile(r change.Request, applied *record) (*plan, error) {
 	if err = f.writable(); err == nil && applied == nil {
 		err = s.planRewrite(p, f, r)
 	} else if err == nil {
-		err = planRestore(p, f, applied)
+		err = s.planRestore(p, f, applied)
 	}
 	if err != nil {
 		f.close()
@@ -71,7 +71,7 @@ func (s Site) planRewrite(p *plan, f *place, r change.Request) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Target, err)
 	}
-	p.Lines, p.exposes, p.do = rewrite.Diff, rewrite.Exposes, func() error { return f.write(rewrite.Content) }
+	p.Lines, p.exposes, p.do = rewrite.Diff, rewrite.Exposes, func() error { return s.write(f, rewrite.Content) }
 	p.back = wayBack{Before: f.sum(), After: change.Sum(rewrite.Content), Dirs: len(f.missing)}
 	if f.file != nil {
 		p.Add("file", fmt.Sprintf("keeps its owner %s:%s, mode %04o and labels", nameIn("/etc/passwd", int(f.stat.Uid)), nameIn("/etc/group", int(f.stat.Gid)), f.stat.Mode&0o7777))
@@ -90,7 +90,7 @@ func (s Site) planRewrite(p *plan, f *place, r change.Request) error {
 	return nil
 }
 
-func planRestore(p *plan, f *place, applied *record) error {
+func (s Site) planRestore(p *plan, f *place, applied *record) error {
 	back := applied.Back
 	if f.sum() != back.After {
 		return policy.Refuse("changed", "the file has changed since, and an undo would lose that; undo later changes first")
@@ -105,8 +105,17 @@ func planRestore(p *plan, f *place, applied *record) error {
 		return fmt.Errorf("the saved copy %s is missing or damaged", applied.file(savedFile))
 	}
 	p.Add("file", "becomes the saved copy again")
-	p.Lines, p.do = change.Diff(f.content, string(saved)), func() error { return f.write(string(saved)) }
+	p.Lines, p.do = change.Diff(f.content, string(saved)), func() error { return s.write(f, string(saved)) }
 	return nil
+}
+
+// write draws on the reserve only if that is on the file's disk.
+func (s Site) write(f *place, content string) error {
+	var ours, theirs unix.Stat_t
+	if unix.Stat(s.Dir, &ours) != nil || unix.Fstat(int(f.dir.Fd()), &theirs) != nil || ours.Dev != theirs.Dev {
+		return f.write(content)
+	}
+	return withRoom(s.Dir, func() error { return f.write(content) })
 }
 
 // nameIn gives the name of a user or a group, or else its number.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/reserve"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -64,9 +65,14 @@ type wayBack struct {
 	Added []string `json:"added,omitempty"`
 }
 
+// withRoom lets a write draw on the reserve beside a ledger.
+func withRoom(ledger string, write func() error) error {
+	return reserve.Try(filepath.Dir(ledger), reserve.NoSpace, write)
+}
+
 // lock gives this process the ledger, until it closes the file or dies.
 func (s Site) lock(ctx context.Context) (*os.File, error) {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	if err := withRoom(s.Dir, func() error { return os.MkdirAll(s.Dir, 0o700) }); err != nil {
 		return nil, fmt.Errorf("the ledger of changes: %w", err)
 	}
 	dir, err := os.Open(s.Dir)
@@ -123,7 +129,7 @@ func (r *record) keep(name, content string) error {
 		return err
 	}
 	defer dir.Close()
-	return replace(dir, name, content, nil, nil)
+	return withRoom(filepath.Dir(r.dir), func() error { return replace(dir, name, content, nil, nil) })
 }
 
 // create enters a new proposal, within the rate. Being on disk, that holds across connections.
@@ -140,7 +146,7 @@ func (s Site) create(ctx context.Context, id change.ID, r *record) error {
 		return policy.TooManyProposals(s.Rules.PerHour)
 	}
 	r.dir = filepath.Join(s.Dir, string(id))
-	if err := os.Mkdir(r.dir, 0o700); err != nil {
+	if err := withRoom(s.Dir, func() error { return os.Mkdir(r.dir, 0o700) }); err != nil {
 		return fmt.Errorf("the ledger of changes: %w", err)
 	}
 	return errors.Join(r.save(), ledger.Sync())

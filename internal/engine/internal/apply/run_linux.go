@@ -2,6 +2,7 @@ package apply
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/child"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/reserve"
 )
 
 // ask runs a program that changes nothing. With an *host.ExitError it still gives what was printed.
@@ -54,8 +56,13 @@ func (r *record) launch(commands [][]string) error {
 		lines = append(lines, strings.Join(words, " "))
 	}
 	script := "umask 022\nledger=${0%/*}\n(" + strings.Join(lines, " &&\n") + `) </dev/null >"$ledger/` + outputFile + "\" 2>&1\n" +
-		`echo $? >"$ledger/` + exitFile + "\"\n" + `sync "$ledger/` + exitFile + "\"\n"
+		`echo $? 1<>"$ledger/` + exitFile + "\"\n" + `sync "$ledger/` + exitFile + "\"\n"
 	if err := r.keep(runFile, strings.ReplaceAll(script, "'"+ledgerScript+"'", `"$ledger/`+scriptFile+`"`)); err != nil {
+		return err
+	}
+	// The shell cannot draw on the reserve. So the status overwrites a block that it has, and the output finds some room.
+	const room = "room"
+	if err := cmp.Or(r.keep(exitFile, "    "), r.keep(room, strings.Repeat(" ", reserve.Slice/2)), os.Remove(r.file(room))); err != nil {
 		return err
 	}
 	lock, err := os.Open(r.file(runFile))

@@ -111,7 +111,7 @@ func (r *record) settleFile(path, why string) {
 
 func (r *record) settleCommands(why string) {
 	output, err := tail(r.file(outputFile))
-	exit, _ := os.ReadFile(r.file(exitFile)) // missing and empty mean the same
+	exit, _ := os.ReadFile(r.file(exitFile)) // missing and blank mean the same
 	r.Outcome.Output = output
 	switch code := strings.TrimSpace(string(exit)); {
 	case code == "0":
