@@ -75,10 +75,8 @@ func (e *Engine) Request(p proposal.Proposal) (change.Request, error) {
 }
 
 func (e *Engine) proposedCall(p proposal.Proposal) (tool.Call, error) {
-	for _, t := range e.options.Tools {
-		if t.Name == p.Tool && t.Risk == tool.Change {
-			return t.Decode(p.Args, 0)
-		}
+	if t := e.proposingTool(p.Tool); t != nil {
+		return t.Decode(p.Args, 0)
 	}
 	return tool.Call{}, errors.New("this Auscult does not know the proposal's tool; upgrade it")
 }
@@ -258,8 +256,7 @@ func (e *Engine) Reject(ctx context.Context, caller Caller, id change.ID) (propo
 		}); err != nil {
 			return proposal.Proposal{}, err
 		}
-		// Telling the host keeps an altered store from reviving it. A host that is down must not stop a no.
-		_, _, _ = e.step(ctx, caller, p, wire.Step{Op: wire.Reject})
+		e.withdraw(ctx, caller, p)
 		return p, nil
 	})
 }

@@ -236,6 +236,12 @@ func TestChanges(t *testing.T) {
 		w.wantFile("parent/new", "")
 	})
 
+	t.Run("no configuration is planted for the next run", func(t *testing.T) {
+		w := newWorkshop(t)
+		w.options.Config.Paths.Write = []string{os.Getenv("XDG_CONFIG_HOME")}
+		w.want(w.call(w.engine(nil), "propose_file_write", "path", filepath.Dir(list)+"/config.toml", "content", "x"), "Auscult's own")
+	})
+
 	t.Run("a long preview says that it is cut, and what is too large is refused", func(t *testing.T) {
 		w := newWorkshop(t)
 		e := w.engine(nil)
@@ -325,12 +331,40 @@ func TestChanges(t *testing.T) {
 		blocked, err := e.Proposals(t.Context(), proposal.Filter{State: change.Blocked})
 		w.must(err)
 		w.want(w.approve(e, blocked[0].ID, false, alice.Signer), "blocked")
+		_, err = proposal.In(w.options.Store).Update(t.Context(), blocked[0].ID, func(p *proposal.Proposal) error {
+			p.State, p.Verdict = change.Pending, nil
+			return nil
+		})
+		w.must(err)
+		w.want(w.approve(e, blocked[0].ID, false, alice.Signer), "rejected")
 		shown, err := e.Show(t.Context(), engine.Caller{}, w.id(w.write(e, "f", "password=hunter2")), false)
 		w.must(err)
 		w.want(shown.Proposal.Verdict.Text, "my view of password=[redacted]")
 		w.want(shown.Request.Blocks(), "hunter2")
 		w.wantFile("f", "")
 	})
+}
+
+func TestTheReviewerSeesASandboxedScriptBeforeItRuns(t *testing.T) {
+	w := newWorkshop(t)
+	w.options.Config.Tools.Toolsets = []string{"script"}
+	var seen []engine.Submission
+	for words, failure := range map[string]error{"the reviewer blocked": nil, "gave no verdict": errors.New("no model")} {
+		w.options.Reviewer = func(_ context.Context, s engine.Submission) (change.Verdict, error) {
+			seen = append(seen, s)
+			return change.Verdict{Block: failure == nil, Text: "my view"}, failure
+		}
+		e := w.engine(nil)
+		reply := w.call(e, "run_script", "script", "echo password=hunter2")
+		if w.want(reply, words); reply.Results[0].Status != status.Denied || strings.Contains(reply.Text(), "my view") {
+			t.Error(reply.Text())
+		}
+		w.want(w.call(e, "file_list", "path", w.dir), w.dir)
+	}
+	if len(seen) != 2 {
+		t.Fatalf("want the two scripts and nothing else, got %v", seen)
+	}
+	w.want(seen[0].Args, "echo password=[redacted]")
 }
 
 type signerFunc func(approval.Statement) (approval.Signed, error)

@@ -87,6 +87,7 @@ func (e *Engine) reachChange(ctx context.Context, j *job, m *machine, o *outcome
 	var blocked error
 	if p.Verdict, blocked = e.review(ctx, j, o.target, p.Preview); blocked != nil {
 		p.State = change.Blocked
+		e.withdraw(ctx, j.Caller, p)
 	}
 	if err := errors.Join(blocked, e.proposals.Add(ctx, p, rules.PerHour)); err != nil {
 		return err

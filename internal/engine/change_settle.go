@@ -29,6 +29,11 @@ func (e *Engine) step(ctx context.Context, caller Caller, p proposal.Proposal, s
 	return *report, r.Gaps, nil
 }
 
+// withdraw tells the host of a no, so that an altered store cannot revive the proposal. A host that is down must not stop a no.
+func (e *Engine) withdraw(ctx context.Context, caller Caller, p proposal.Proposal) {
+	_, _, _ = e.step(ctx, caller, p, wire.Step{Op: wire.Reject})
+}
+
 // abandoned is how long an approval may be under way before its sender is taken for dead.
 const abandoned = 2 * stepTimeout
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/auscult/auscult/internal/engine/internal/guard"
 	"github.com/auscult/auscult/internal/mask"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/reserve"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
 	"github.com/auscult/auscult/internal/wire"
@@ -42,14 +42,23 @@ func (j *job) admitProposal(r change.Request) error {
 	return r.Check()
 }
 
+func (e *Engine) proposingTool(name string) *tool.Tool {
+	for _, t := range e.options.Tools {
+		if t.Name == name && t.Risk == tool.Change {
+			return t
+		}
+	}
+	return nil
+}
+
 // admitStep is admit for a step in a proposal's life. The request is decoded and judged again each time.
 func (e *Engine) admitStep(j *job) (err error) {
 	step, args := j.Step, j.Args
-	i := slices.IndexFunc(e.options.Tools, func(t *tool.Tool) bool { return t.Name == j.Tool && t.Risk == tool.Change })
-	if i < 0 || new(change.ID).UnmarshalText([]byte(step.ID)) != nil {
+	t := e.proposingTool(j.Tool)
+	if t == nil || new(change.ID).UnmarshalText([]byte(step.ID)) != nil {
 		return fmt.Errorf("no proposal %.16q of the tool %.64q", step.ID, j.Tool)
 	}
-	if j.call, err = e.options.Tools[i].Decode(args, j.policy.Limits.Rows); err != nil {
+	if j.call, err = t.Decode(args, j.policy.Limits.Rows); err != nil {
 		return err
 	}
 	if j.targets, err = j.policy.Hosts(j.call.Hosts); err != nil {
@@ -60,7 +69,6 @@ func (e *Engine) admitStep(j *job) (err error) {
 	if j.describeStep(request); err != nil {
 		return err
 	}
-	// The approver gets all of a preview that any answer may hold.
 	j.budget = budget{stepBytes, stepLines}
 	if j.Scope != nil {
 		err = j.narrow(j.Scope)
@@ -157,7 +165,7 @@ func (e *Engine) site(j *job, t *policy.Target) (apply.Site, error) {
 		return site, policy.Refuse("gate", "this gate does not run as root, so it changes nothing; a person can run: auscult harden %s --apply --root", t.Name)
 	}
 	site.Dir, site.Approvers = config.GateState+"/changes", approval.HostList
-	if err := os.MkdirAll(site.Dir, 0o700); err != nil {
+	if err := reserve.Try(config.GateState, reserve.NoSpace, func() error { return os.MkdirAll(site.Dir, 0o700) }); err != nil {
 		return site, fmt.Errorf("the ledger of changes: %w", err)
 	}
 	_, err := config.RootOwned(site.Dir)
@@ -168,6 +176,7 @@ func (e *Engine) site(j *job, t *policy.Target) (apply.Site, error) {
 func (e *Engine) ownFiles(s *state) []string {
 	program, _ := os.Executable() // either is empty if there is none
 	key, approvers, _ := config.ApproverFiles()
-	return ownPaths(program, key, approvers, filepath.Dir(config.GatePolicy), config.GatePolicy, config.HostApprovers, config.GateState,
+	// A configuration that appeared beside the approvers would be the next run's.
+	return ownPaths(program, key, approvers, filepath.Dir(approvers), filepath.Dir(config.GatePolicy), config.GatePolicy, config.HostApprovers, config.GateState,
 		s.config.SSH.Config, e.options.SSHConfig)
 }
