@@ -102,6 +102,21 @@ func TestContainers(t *testing.T) {
 		}
 	})
 
+	t.Run("one that could not start", func(t *testing.T) {
+		h.Run(t, "! docker run -d --name docker-twin -p 127.0.0.1:8080:80 busybox /bin/busybox true")
+		defer h.Run(t, "docker rm docker-twin")
+		if r := h.Call(t, lab.SSHRoot, "container_list", "--state", "troubled", "--match", "twin"); len(lab.Rows[containerFacts](t, r)) != 1 {
+			t.Errorf("got %s", r)
+		}
+	})
+
+	t.Run("a health check is no unit", func(t *testing.T) {
+		h.Await(t, "systemctl --failed | grep $(podman inspect -f '{{.Id}}' podman-web)")
+		if r := h.Call(t, lab.SSHRoot, "diagnose").String(); !strings.Contains(r, "podman-web is unhealthy") || strings.Contains(r, `"unit.failed"`) {
+			t.Errorf("got %s", r)
+		}
+	})
+
 	t.Run("round trips", func(t *testing.T) {
 		lab.Full(t)
 		relay := h.Relay(t, time.Second)
