@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/auscult/auscult/internal/linux"
 )
 
 // Line is a command that the table allows.
@@ -82,7 +84,7 @@ func (l Line) Args(avoid []string) []string {
 		}
 	}
 	for _, name := range avoid {
-		args = append(args, "--exclude="+literal(name))
+		args = append(args, "--exclude="+linux.Literal(name))
 	}
 	args = append(append(args, l.Entry.Always...), l.verbs...)
 	for _, a := range l.Operands {
@@ -108,11 +110,6 @@ func (a Arg) words() []string {
 	return []string{a.Flag, a.Value}
 }
 
-// literal is the shell pattern that matches just this text.
-func literal(text string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(text)
-}
-
 // findLong is -ls with its names set apart: a record of columns, which starts with a blank, then the path and its target.
 const findLong = ` %8i %6k %M %3n %-8u %-8g %8s %Tb %Td %TH:%TM \0%p\0%l\0`
 
@@ -135,7 +132,7 @@ func (l Line) findArgs(avoid []string) []string {
 		}
 	}
 	for _, name := range avoid {
-		args = append(args, "-path", literal(name), "-prune", "-o")
+		args = append(args, "-path", linux.Literal(name), "-prune", "-o")
 	}
 	if len(expression) > 0 {
 		args = append(append(append(args, "("), expression...), ")")

@@ -43,6 +43,11 @@ func Allowed(env []string, program string, args []string) Command {
 	return command(Unscreened, "env", slices.Concat(env, []string{program}, args)...)
 }
 
+// Stamps prints, for each path, its mode in hex, inode and ctime, then "|" and its name, then "//", which no clean path holds.
+func Stamps(paths []string) Command {
+	return command(Unscreened, "stat", append([]string{"-c", "%f %i %z|%n//", "--"}, paths...)...)
+}
+
 // LoggedValues prints each value that a field has in the journal.
 func LoggedValues(field string) Command {
 	return command(Unscreened, "journalctl", "--no-pager", "--quiet", "--field="+field)

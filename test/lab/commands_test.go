@@ -151,6 +151,28 @@ ExecStart=/bin/sh -c '. /srv/hold; sleep 1d; :' `+strings.Repeat("padding ", 70)
 	})
 }
 
+// The host's du is wrapped, so that the swap falls just after the path was judged.
+func TestCommandsNoticeASwappedPath(t *testing.T) {
+	t.Parallel()
+	h := lab.Up(t, lab.BaseImage)
+	h.Configure(t, commandToolset+"paths.deny = ['/srv/payroll']")
+	h.Write(t, "/usr/local/bin/du", `#!/bin/sh
+cd /srv/open; mv dir aside; ln -s /srv/payroll dir; /usr/bin/du "$@"; rm dir; mv aside dir
+`, 0o755)
+	h.Write(t, "/usr/local/bin/ls", "#!/bin/sh\ncase $* in */busy*) mktemp /srv/open/busy/XXXX >/dev/null; esac; exec /usr/bin/ls \"$@\"\n", 0o755)
+	h.Run(t, `mkdir -p /srv/payroll /srv/open/dir /srv/open/busy; cd /srv/open; touch ../payroll/q1 dir/plain busy/plain
+		ln -s dir link; ln -s link twice; ln -s gone dangling; chown -R ops: .`)
+	lab.Each(t, commandWays, func(t *testing.T, way lab.Way) {
+		session := h.MCP(t, way)
+		for _, line := range []string{"du -a /srv/open/dir/", "du -a /srv/open/twice/", "du -a /srv/open/di*/"} {
+			wantPrinted(t, session, map[string]string{line: "a path changed"}, "q1")
+		}
+		wantPrinted(t, session, map[string]string{
+			"ls /srv/open/busy": "plain", "ls /srv/open/twice/": "plain", "ls -ld /srv/open/d*": "dangling -> gone",
+		})
+	})
+}
+
 func TestCommandsKeepOffAHungMount(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.BaseImage)

@@ -35,7 +35,11 @@ func (h *Host) RunLine(ctx context.Context, q host.LineQuery) (host.Printed, err
 	if line.Entry.Handler.Reader() {
 		return host.Printed{}, fmt.Errorf("%s is served by a reader, and never run", line.Name())
 	}
-	places, avoid, err := h.locate(ctx, &line)
+	at, err := h.locate(ctx, &line)
+	if err != nil {
+		return host.Printed{}, err
+	}
+	unswapped, err := h.watchPlaces(ctx, at.all)
 	if err != nil {
 		return host.Printed{}, err
 	}
@@ -48,7 +52,10 @@ func (h *Host) RunLine(ctx context.Context, q host.LineQuery) (host.Printed, err
 	early, cancel := logs.Early(ctx)
 	defer cancel()
 	h.use(line.Program)
-	out, err := h.raw(early, host.Allowed(env, line.Program, line.Args(avoid)))
+	out, err := h.raw(early, host.Allowed(env, line.Program, line.Args(at.avoid)))
+	if err := unswapped(); err != nil {
+		return host.Printed{}, err
+	}
 	exit, failed := errors.AsType[*host.ExitError](err)
 	const notFound = 127
 	switch {
@@ -57,7 +64,7 @@ func (h *Host) RunLine(ctx context.Context, q host.LineQuery) (host.Printed, err
 	case err != nil && !failed && (len(out) == 0 || ctx.Err() != nil):
 		return host.Printed{}, late(err, line.Program)
 	}
-	printed := h.screened(line, places, out, err != nil && !failed, q)
+	printed := h.screened(line, at.operands, out, err != nil && !failed, q)
 	if failed {
 		printed.Exit, err = exit.Status, h.complaint(line, exit.Stderr)
 		if err != nil && len(out) == 0 {

@@ -26,15 +26,21 @@ var errAutomount = errors.New("an automount that is not mounted now, and looking
 // link, which the program may show or follow.
 type place struct{ given, leadsTo string }
 
-// locate replaces a line's paths with those that policy judged. It also lists the automounts that a walk must keep out of.
-func (h *Host) locate(ctx context.Context, line *command.Line) (places []place, avoid []string, err error) {
+// located is a line's paths: its operands, and all of them. A walk must keep out of the automounts in avoid.
+type located struct {
+	operands, all []place
+	avoid         []string
+}
+
+// locate replaces a line's paths with those that policy judged.
+func (h *Host) locate(ctx context.Context, line *command.Line) (at located, err error) {
 	rules, err := h.settled(ctx)
 	if err != nil {
-		return nil, nil, err
+		return at, err
 	}
 	for _, name := range line.Entry.Reads {
 		if err := h.judged(rules.NotDenied(name)); err != nil {
-			return nil, nil, err
+			return at, err
 		}
 	}
 	var mounts []linux.Mount
@@ -47,21 +53,24 @@ func (h *Host) locate(ctx context.Context, line *command.Line) (places []place, 
 	for a := range line.Values() {
 		found, err := h.places(ctx, *a)
 		if err != nil {
-			return nil, nil, err
+			return at, err
 		}
 		for _, p := range found {
 			if a.Value = p.given; a.Flag == "" {
-				operands, places = append(operands, *a), append(places, p)
+				operands, at.operands = append(operands, *a), append(at.operands, p)
 			}
 		}
+		if a.Kind.IsPath() {
+			at.all = append(at.all, found...)
+		}
 		if len(operands) > mostOperands {
-			return nil, nil, fmt.Errorf("the line names more than %d paths; name their directory", mostOperands)
+			return at, fmt.Errorf("the line names more than %d paths; name their directory", mostOperands)
 		}
 	}
 	line.Operands = operands
 	beside.Wait()
-	avoid, err = h.survey(ctx, *line, places, mounts)
-	return places, avoid, err
+	at.avoid, err = h.survey(ctx, *line, at.operands, mounts)
+	return at, err
 }
 
 func (h *Host) places(ctx context.Context, a command.Arg) ([]place, error) {

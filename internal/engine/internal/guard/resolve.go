@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -100,7 +101,7 @@ func (h *Host) followDenied(ctx context.Context) error {
 			case err == nil && dir.Path != fixed:
 				h.mu.Lock()
 				defer h.mu.Unlock()
-				h.paths.Deny = append(slices.Clip(h.paths.Deny), path.Clean(literal(dir.Path)+rest))
+				h.paths.Deny = append(slices.Clip(h.paths.Deny), path.Clean(linux.Literal(dir.Path)+rest))
 			case !errors.As(err, new(*fs.PathError)): // a path that we cannot reach leads nowhere
 				failures[i] = err
 			}
@@ -125,7 +126,7 @@ func (h *Host) followGrant(ctx context.Context, grant, name string, depth int) {
 		rules.Caller = new(*rules.Caller) // copies of the rules are in use
 		rules = rules.Caller
 	}
-	rules.Read = append(slices.Clip(rules.Read), literal(dir.Path))
+	rules.Read = append(slices.Clip(rules.Read), linux.Literal(dir.Path))
 }
 
 // linksAreTrusted follows name to dir hop by hop, and checks who owns each link.
@@ -149,11 +150,6 @@ func (h *Host) linksAreTrusted(ctx context.Context, name string, dir host.Resolv
 		name = path.Join(link.Target, name[len(link.Path):])
 	}
 	return false
-}
-
-// literal is the pattern that matches just this path.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(name)
 }
 
 // Walk implements host.Host.
