@@ -56,7 +56,7 @@ func devCases() (cases []benchCase) {
 		add(fmt.Sprint(n, " packages"), "python_env_audit", false, environmentOf(n), "/srv/dev/bin/pip check && echo 0 problems", "0 problems")
 	}
 	for _, n := range []int{2, 200} {
-		add(fmt.Sprint(n, " files"), "code_scan", false, sourcesOf(n), "bandit -qr /srv/dev || :", "B307")
+		add(fmt.Sprint(n, " files"), "code_scan", false, sourcesOf(n), "bandit -qr /srv/dev || :", "B322")
 		add(fmt.Sprint(n, " files"), "project_info", false, sourcesOf(n), versions, "Dockerfile")
 	}
 	return append(cases, githubCases()...)

@@ -137,11 +137,11 @@ func (s *service) load(ctx context.Context, spell time.Duration, calls ...teamCa
 func (s *service) cpu() (used time.Duration) {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.pid))
 	_, rest, _ := strings.Cut(string(stat), ") ")
-	var ticks [4]time.Duration
+	var ticks [4]int64
 	if fields := strings.Fields(rest); len(fields) > 14 {
 		_, _ = fmt.Sscan(strings.Join(fields[11:15], " "), &ticks[0], &ticks[1], &ticks[2], &ticks[3])
 	}
-	return (ticks[0] + ticks[1] + ticks[2] + ticks[3]) * 10 * time.Millisecond
+	return time.Duration(ticks[0]+ticks[1]+ticks[2]+ticks[3]) * 10 * time.Millisecond
 }
 
 // checkAudit shows that the speed was not bought with records.

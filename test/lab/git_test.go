@@ -75,7 +75,7 @@ func TestGitInfo(t *testing.T) {
 		if diff := cmp.Diff(numbers, strings.Join(lines, "\n")); diff != "" || len(got.Commits) != 3 || len(got.Status) != 9 {
 			t.Error(diff, r)
 		}
-		secrets := append(key, "Vq7rT2mZx9", "ENVTEXT", "PAYROLL", ".sql", "report")
+		secrets := append([]string{"Vq7rT2mZx9", "ENVTEXT", "PAYROLL", ".sql", "report"}, key...)
 		wantText(t, r.String(), []string{"+new", "db_password = [redacted]", "-[redacted]", "the diff of notes", "2 changed paths", `"from":"moved"`}, secrets...)
 
 		session := h.MCP(t, way)

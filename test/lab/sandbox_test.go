@@ -270,7 +270,7 @@ func sandboxRefusals(t *testing.T, h *lab.Host) {
 func sandboxCaps(t *testing.T, h *lab.Host) {
 	stopped := func(t *testing.T, got scripted, limit string) {
 		t.Helper()
-		if got.Status != status.Partial || !strings.Contains(got.Result.String(), limit) {
+		if got.Status != status.Partial || !strings.Contains(got.String(), limit) {
 			t.Errorf("want the limit of %s: %.600s", limit, got.Result)
 		}
 	}
