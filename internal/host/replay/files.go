@@ -1,4 +1,4 @@
-package hosttest
+package replay
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ import (
 func failure(name string, err error) error { return &fs.PathError{Op: "open", Path: name, Err: err} }
 
 // find walks to an entry as the kernel would.
-func (f *Fake) find(name string, last host.LinkMode) (*entry, error) {
+func (f *Machine) find(name string, last host.LinkMode) (*entry, error) {
 	at, rest := "/", strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
 		next := path.Join(at, rest[0])
@@ -62,7 +62,7 @@ func (e *entry) read() ([]byte, error) {
 	return bytes.Clone(data), nil
 }
 
-func (f *Fake) children(dir string) []string {
+func (f *Machine) children(dir string) []string {
 	var names []string
 	for name := range maps.Keys(f.files) {
 		if name != "/" && path.Dir(name) == dir {
@@ -73,7 +73,7 @@ func (f *Fake) children(dir string) []string {
 	return names
 }
 
-func (f *Fake) expand(glob string) []host.Match {
+func (f *Machine) expand(glob string) []host.Match {
 	if !host.IsGlob(glob) {
 		return []host.Match{{Path: glob}}
 	}
@@ -97,7 +97,7 @@ func (f *Fake) expand(glob string) []host.Match {
 	return matches
 }
 
-func each[T any](f *Fake, links host.LinkMode, paths []string, look func(name string, e *entry, err error) T) ([]T, error) {
+func each[T any](f *Machine, links host.LinkMode, paths []string, look func(name string, e *entry, err error) T) ([]T, error) {
 	defer f.lock()()
 	var results []T
 	for _, glob := range paths {
@@ -113,7 +113,7 @@ func each[T any](f *Fake, links host.LinkMode, paths []string, look func(name st
 }
 
 // Read implements host.System.
-func (f *Fake) Read(_ context.Context, paths ...string) ([]host.File, error) {
+func (f *Machine) Read(_ context.Context, paths ...string) ([]host.File, error) {
 	return each(f, host.Follow, paths, func(name string, e *entry, err error) host.File {
 		var data []byte
 		if err == nil {
@@ -124,12 +124,12 @@ func (f *Fake) Read(_ context.Context, paths ...string) ([]host.File, error) {
 }
 
 // Glob implements host.System.
-func (f *Fake) Glob(_ context.Context, paths ...string) ([]host.Match, error) {
+func (f *Machine) Glob(_ context.Context, paths ...string) ([]host.Match, error) {
 	return each(f, host.NoFollow, paths, func(name string, _ *entry, err error) host.Match { return host.Match{Path: name, Err: err} })
 }
 
 // Readable implements host.System.
-func (f *Fake) Readable(_ context.Context, paths ...string) ([]host.Match, error) {
+func (f *Machine) Readable(_ context.Context, paths ...string) ([]host.Match, error) {
 	return each(f, host.Follow, paths, func(name string, e *entry, err error) host.Match {
 		if err == nil {
 			err = e.access()
@@ -139,7 +139,7 @@ func (f *Fake) Readable(_ context.Context, paths ...string) ([]host.Match, error
 }
 
 // Links implements host.System.
-func (f *Fake) Links(_ context.Context, paths ...string) ([]host.Link, error) {
+func (f *Machine) Links(_ context.Context, paths ...string) ([]host.Link, error) {
 	return each(f, host.NoFollow, paths, func(name string, e *entry, err error) host.Link {
 		switch {
 		case err != nil:
@@ -154,7 +154,7 @@ func (f *Fake) Links(_ context.Context, paths ...string) ([]host.Link, error) {
 }
 
 // Stat implements host.System. A link to a deleted file leads to the entry named "FILE (deleted)".
-func (f *Fake) Stat(_ context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
+func (f *Machine) Stat(_ context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
 	return each(f, links, paths, func(name string, e *entry, err error) host.Info {
 		if err != nil {
 			return host.Info{Path: name, Err: err}
@@ -169,7 +169,7 @@ func (f *Fake) Stat(_ context.Context, links host.LinkMode, paths ...string) ([]
 }
 
 // Resolve implements host.System.
-func (f *Fake) Resolve(_ context.Context, name string) (host.Resolved, error) {
+func (f *Machine) Resolve(_ context.Context, name string) (host.Resolved, error) {
 	defer f.lock()()
 	e, err := f.find(name, host.Follow)
 	if err != nil {
@@ -183,7 +183,7 @@ func (f *Fake) Resolve(_ context.Context, name string) (host.Resolved, error) {
 }
 
 // Walk implements host.System.
-func (f *Fake) Walk(_ context.Context, dir string, depth int, visit func(host.Info) error) error {
+func (f *Machine) Walk(_ context.Context, dir string, depth int, visit func(host.Info) error) error {
 	unlock := f.lock()
 	top, err := f.find(dir, host.NoFollow)
 	if err == nil {
@@ -200,7 +200,7 @@ func (f *Fake) Walk(_ context.Context, dir string, depth int, visit func(host.In
 	return err
 }
 
-func (f *Fake) below(dir *entry, depth int) (infos []host.Info) {
+func (f *Machine) below(dir *entry, depth int) (infos []host.Info) {
 	for _, name := range f.children(dir.info.Path) {
 		if strings.HasSuffix(name, " (deleted)") {
 			continue
@@ -219,7 +219,7 @@ func (f *Fake) below(dir *entry, depth int) (infos []host.Info) {
 }
 
 // ReadStart implements host.System.
-func (f *Fake) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
+func (f *Machine) ReadStart(ctx context.Context, paths ...string) ([]host.File, error) {
 	files, err := f.Read(ctx, paths...)
 	for i, file := range files {
 		files[i].Data = file.Data[:min(len(file.Data), host.StartBytes)]
@@ -228,7 +228,7 @@ func (f *Fake) ReadStart(ctx context.Context, paths ...string) ([]host.File, err
 }
 
 // Descriptors implements host.System, and gives no more than it must.
-func (f *Fake) Descriptors(ctx context.Context, search host.DescriptorSearch) (held host.Held, err error) {
+func (f *Machine) Descriptors(ctx context.Context, search host.DescriptorSearch) (held host.Held, err error) {
 	links, err := f.Links(ctx, "/proc/*/fd/*")
 	for _, link := range links {
 		held.Add(link)
