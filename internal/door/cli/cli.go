@@ -130,6 +130,7 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(a.toolCommand(t))
 	}
 	root.AddCommand(a.mcpCommand(), a.reportCommand(), a.hostsCommand(), a.hardenCommand(), a.gateCommand(), a.auditCommand(), a.unmaskCommand())
+	root.AddCommand(a.installCommand(), a.doctorCommand(), a.selftestCommand(), a.demoCommand())
 	root.AddCommand(a.approverCommand(), a.policyCommand())
 	root.AddCommand(a.changeCommands()...)
 	for _, cmd := range a.grantCommands(root.Name(), a.administer, a.whateverTheConfiguration) {

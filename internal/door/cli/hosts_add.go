@@ -90,16 +90,21 @@ func (s *desk) trust(ctx context.Context, c ssh.Client, fingerprint string) (str
 }
 
 func (s *desk) confirm(ctx context.Context, question string) bool {
+	answer := strings.ToLower(s.ask(ctx, question))
+	return answer == "yes" || answer == "y"
+}
+
+func (s *desk) ask(ctx context.Context, question string) string {
 	_, _ = fmt.Fprint(s.Stderr, question)
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(s.Stdin).ReadString('\n') // no answer is not yes
-		answer <- strings.ToLower(strings.TrimSpace(line))
+		answer <- strings.TrimSpace(line)
 	}()
 	select {
 	case line := <-answer:
-		return line == "yes" || line == "y"
+		return line
 	case <-ctx.Done():
-		return false
+		return ""
 	}
 }

@@ -33,7 +33,7 @@ type checkedHost struct {
 	Problem string      `json:"problem,omitempty"`
 }
 
-func (s *desk) check(ctx context.Context, names []string) error {
+func (s *desk) checkHosts(ctx context.Context, names []string) ([]checkedHost, error) {
 	p := s.engine.Policy()
 	if len(names) == 0 {
 		for _, t := range p.Inventory() {
@@ -42,14 +42,14 @@ func (s *desk) check(ctx context.Context, names []string) error {
 	}
 	targets, err := p.Hosts(strings.Join(names, ","))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	reply := s.engine.Call(ctx, engine.Request{
 		Caller: engine.Caller{Door: "cli"}, Tool: "system_info", Style: render.Style{Person: true},
 		Args: []tool.Field{{Name: tool.HostArg, Value: strings.Join(names, ",")}},
 	})
 	if len(reply.Results) != len(targets) {
-		return fmt.Errorf("%s", reply.Results[0].Error)
+		return nil, fmt.Errorf("%s", reply.Results[0].Error)
 	}
 	rows := make([]checkedHost, len(targets))
 	var proofs errgroup.Group
@@ -70,7 +70,12 @@ func (s *desk) check(ctx context.Context, names []string) error {
 			})
 		}
 	}
-	if err := proofs.Wait(); err != nil {
+	return rows, proofs.Wait()
+}
+
+func (s *desk) check(ctx context.Context, names []string) error {
+	rows, err := s.checkHosts(ctx, names)
+	if err != nil {
 		return err
 	}
 	good := 0
