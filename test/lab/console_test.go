@@ -13,6 +13,7 @@ import (
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/door/web/webtest/browser"
+	"github.com/auscult/auscult/internal/llm/llmtest"
 	"github.com/auscult/auscult/test/lab"
 )
 
@@ -90,14 +91,17 @@ func TestConsoleFromSetUpToSignOut(t *testing.T) {
 	wantOutput(t, lab.Finish(t, h.Outside("harden", h.Alias(lab.Root), "--apply", "--root", "--caller", "console", "--key", gateKey,
 		"--config", h.Scratch+"/harden.toml", "--ssh-config", h.SSHConfig)), 0)
 
-	address, token, _ := strings.Cut(startConsole(t, h, consolePolicy), "/welcome")
+	model := llmtest.Start(t, config.Anthropic, llmtest.Use("log_search", "host", "web1", "match", "id=forged"),
+		llmtest.Use("propose_file_edit", "host", "web1", "path", "/etc/nginx/conf.d/tuning.conf", "old_text", "gzipp on;", "new_text", "gzip_vary on;"),
+		llmtest.Say("I proposed a fix. The log also says: "+markup))
+	address, token, _ := strings.Cut(startConsole(t, h, consolePolicy+"\n"+model.Config("claude")), "/welcome")
 	j := journey{browser.Open(t, address), t, h}
 	j.setUp("/welcome" + token)
 	j.addHost(gateKey)
 	j.editPolicy()
 	j.seeFault()
 	j.makeKey()
-	j.proposeFix()
+	j.chat()
 	j.approveFix()
 	j.findInHistory()
 	j.manageAccess()
@@ -209,11 +213,15 @@ func (j journey) makeKey() {
 	j.look("account")
 }
 
-func (j journey) proposeFix() {
-	j.Go("/console?tool=propose_file_edit&host=web1")
-	j.Fill("form", "arg.path", "/etc/nginx/conf.d/tuning.conf", "arg.old_text", "gzipp on;", "arg.new_text", "gzip_vary on;")
-	j.Click("button", "Run")
-	j.See("#answers a", "Review this proposal")
+func (j journey) chat() {
+	j.Click("nav a", "Console")
+	j.Click(".tabs a", "Chat")
+	j.Fill("#ask", "question", "Why is nginx down on web1?\r")
+	j.See("#entries .answer", markup)
+	j.See("#entries a", "Review this proposal")
+	j.See("#entries .words", markup)
+	j.See("#entries .end", "")
+	j.look("chat")
 }
 
 func (j journey) approveFix() {
@@ -241,6 +249,19 @@ func (j journey) approveFix() {
 	j.See("#state", "applied")
 	wantOnHost("gzip_vary")
 
+	edit := j.Eval("location.pathname")
+	proposeRestart := func() {
+		j.Go("/console?tool=propose_unit_change&host=web1&unit=nginx&action=restart")
+		j.Click("button", "Run")
+		j.Click("#answers a", "Review this proposal")
+		j.Settle()
+	}
+	proposeRestart()
+	j.Fill("#approve", "password", ownPassword, "passphrase", ownPassphrase+"\r")
+	j.See("#outcome dt", "gone")
+	j.h.Run(j.t, "systemctl is-active nginx")
+
+	j.Go(edit)
 	j.Click("#undo summary", "")
 	j.See("#undo .diff .added", "+gzipp on;")
 	j.look("approval-applied")
@@ -248,9 +269,7 @@ func (j journey) approveFix() {
 	j.See("#state", "undone")
 	wantOnHost("gzipp")
 
-	j.Go("/console?tool=propose_unit_change&host=web1&unit=nginx&action=restart")
-	j.Click("button", "Run")
-	j.Click("#answers a", "Review this proposal")
+	proposeRestart()
 	j.Click("#reject", "")
 	j.See("#state", "rejected")
 }
@@ -260,7 +279,7 @@ func (j journey) findInHistory() {
 	j.See("#chain", "chain intact")
 	j.look("history")
 	j.Fill(".search", "user", "ada", "host", "web1", "tool", "approve\r")
-	j.Until(`document.querySelectorAll(".records details").length == 1`)
+	j.Until(`document.querySelectorAll(".records details").length == 2`)
 	j.Settle()
 	j.Click(".records summary", "approve")
 	j.See(".records pre", "approved by ada")

@@ -170,9 +170,12 @@ func (r record) Words() string {
 	return strings.Join(words, " ")
 }
 
-// Shown is the excerpt with its lines back, and empty if it is hidden.
+// Shown is the excerpt, unless that is hidden. Its line breaks stay escaped, since a host's text could spell one.
 func (r record) Shown() string {
-	return strings.ReplaceAll(strings.TrimPrefix(r.Excerpt, hiddenMark), `\n`, "\n")
+	if r.Excerpt == hiddenMark {
+		return ""
+	}
+	return r.Excerpt
 }
 
 // Took is its duration, for the eye.

@@ -158,7 +158,7 @@ func (b *Browser) Keys(keys string) {
 // Settle waits until nothing on the page is loading.
 func (b *Browser) Settle() {
 	b.t.Helper()
-	b.Until(`!document.querySelector("[aria-busy=true], .spinner")`)
+	b.Until(`![...document.querySelectorAll("[aria-busy=true], .spinner")].some(e => e.checkVisibility())`)
 }
 
 // Look checks that the page fits a phone, a tablet and a desktop. If $SCREENSHOTS names a folder, it saves each there, light and dark.
