@@ -67,6 +67,8 @@ type job struct {
 	refused bool
 	// proposed is a proposal's own arguments, since Args may describe a step for the records.
 	proposed []tool.Field
+	// review is a script's, which serves all hosts of the call.
+	review scriptReview
 	// fleet merges the results of a fan-out, and asked is the limit before that widened it.
 	fleet *render.Fleet
 	asked int

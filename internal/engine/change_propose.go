@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/auscult/auscult/internal/change"
@@ -18,8 +19,9 @@ type Submission struct {
 	Caller     Caller
 	Host, Tool string
 	Args       []tool.Field
-	// Preview is empty for a sandboxed script.
-	Preview change.Preview
+	// Proposal is false, and Preview empty, for a sandboxed script.
+	Proposal bool
+	Preview  change.Preview
 }
 
 // Reviewer gives a second opinion. Its error blocks, as its verdict may, and neither is shown to the requester.
@@ -28,18 +30,24 @@ type Reviewer func(context.Context, Submission) (change.Verdict, error)
 // ErrNoReviewer is the one error that does not block. A Reviewer returns it while the configuration has it off.
 var ErrNoReviewer = errors.New("no reviewer is configured")
 
+// ErrHidden is the one error that the requester is told, since it speaks only of their own text.
+var ErrHidden = errors.New("part of the script looks like a secret, which the reviewer may not see; leave it out, or rename what is called a token, a secret or a password")
+
 // review returns nil if there is no reviewer.
 func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview change.Preview) (*change.Verdict, error) {
 	if e.options.Reviewer == nil {
 		return nil, nil
 	}
-	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Preview: preview}
+	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Proposal: j.call.Tool.Risk == tool.Change, Preview: preview}
 	for _, f := range j.Args {
 		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.forModel(f.Value)})
 	}
 	verdict, err := e.options.Reviewer(ctx, s)
 	if errors.Is(err, ErrNoReviewer) {
 		return nil, nil
+	}
+	if errors.Is(err, ErrHidden) {
+		return nil, policy.Refuse("reviewer", "%v", ErrHidden)
 	}
 	why := "the reviewer blocked this"
 	if err != nil {
@@ -51,11 +59,17 @@ func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview c
 	return &verdict, nil
 }
 
-func (e *Engine) reviewScript(ctx context.Context, j *job, t *policy.Target) (err error) {
-	if j.call.Tool.Toolset == "script" {
-		_, err = e.review(ctx, j, t, change.Preview{})
+type scriptReview struct {
+	once    sync.Once
+	blocked error
+}
+
+func (e *Engine) reviewScript(ctx context.Context, j *job, t *policy.Target) error {
+	if j.call.Tool.Toolset != "script" {
+		return nil
 	}
-	return err
+	j.review.once.Do(func() { _, j.review.blocked = e.review(ctx, j, t, change.Preview{}) })
+	return j.review.blocked
 }
 
 // reachChange is reach for a proposal's tool.

@@ -46,6 +46,14 @@ func Under(current func() *config.Config) engine.Reviewer {
 }
 
 func review(ctx context.Context, r config.Reviewer, settings config.Model, s engine.Submission) (change.Verdict, error) {
+	hidden := 0
+	for _, f := range s.Args {
+		hidden += strings.Count(f.Value, redact.Mark)
+	}
+	// Redaction can hide code, and only a proposal is then read whole by a person.
+	if hidden > 0 && !s.Proposal {
+		return change.Verdict{}, engine.ErrHidden
+	}
 	model, err := llm.Open(settings)
 	if err != nil {
 		return change.Verdict{}, err
@@ -64,10 +72,6 @@ func review(ctx context.Context, r config.Reviewer, settings config.Model, s eng
 		return change.Verdict{}, err
 	}
 	verdict, err := verdictIn(reply.Calls)
-	hidden := 0
-	for _, f := range s.Args {
-		hidden += strings.Count(f.Value, redact.Mark)
-	}
 	if hidden > 0 { // first, where the model's words cannot push it past the end
 		verdict.Text = fmt.Sprintf("(%s redacted, and so not reviewed.) %s", measure.Count(hidden, "part was", "parts were"), verdict.Text)
 	}

@@ -20,7 +20,7 @@ func ask(t *testing.T, settings, script string) (change.Verdict, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := engine.Submission{Host: "web1", Tool: "propose_script", Args: []tool.Field{{Name: "script", Value: script}}}
+	s := engine.Submission{Host: "web1", Tool: "propose_script", Proposal: true, Args: []tool.Field{{Name: "script", Value: script}}}
 	return review.Under(func() *config.Config { return c })(t.Context(), s)
 }
 

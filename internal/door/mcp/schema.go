@@ -25,9 +25,6 @@ type property struct {
 	Maximum     *int64    `json:"maximum,omitempty"`
 }
 
-// Instructions are what any model is told of the tools as a whole.
-const Instructions = instructions
-
 // Describe gives what any model is told of one tool, and the JSON Schema of its arguments.
 func Describe(t *tool.Tool, p *policy.Policy) (description string, arguments json.RawMessage) {
 	s := schema{Type: "object", Properties: map[string]property{}}
