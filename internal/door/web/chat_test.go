@@ -277,3 +277,11 @@ func TestConversationsAreOnePersons(t *testing.T) {
 	}
 	r.Person("alice", "viewer").Get("/chat").Want(ok).Lacks("payroll")
 }
+
+func TestAQuestionIsMaskedAsAnAnswerIs(t *testing.T) {
+	t.Parallel()
+	p := llmtest.Start(t, config.Compatible, llmtest.Say("Yes."))
+	alice := start(t, "mask.ip_addresses = true\n[hosts.web1]"+p.Config("m")).Person("alice", "viewer")
+	begin(t, alice, "m", "", "Is 203.0.113.9 attacking?").want("Is ip-", "Yes.")
+	wantLines(t, p.Last(), "user: Is ip-")
+}
