@@ -54,7 +54,7 @@ func TestReviewerCoversWhatComesOverMCP(t *testing.T) {
 		return reply.Text
 	}
 	script := lab.Args{"host": "local,twin", "script": "echo $((6 * 7))"}
-	ask("42", "run_script", script) // it is off by default
+	ask("42", "run_script", script)                               // it is off by default
 	ask("denied", "file_read", lab.Args{"path": p.Model.KeyFile}) // although its folder is granted
 
 	c.Write(t, "/etc/auscult/config.toml", settings+"[reviewer]\nmodel = 'judge'\n", 0o644)
