@@ -110,6 +110,7 @@ func (q *inquiry) conclude(rules []diagnose.Rule, verdicts []verdict) (out Outco
 		}
 	}
 	out.Findings, out.Silenced = diagnose.Conclude(q.facts, found, q.host.Settings().Silence)
+	q.hideMounts(out.Findings)
 	out.Blind = q.host.blind.Load() || q.facts.Self.UID != 0
 	return out
 }

@@ -91,6 +91,12 @@ func TestDiagnoseOutlastsAStuckProgram(t *testing.T) {
 	}
 }
 
+func TestDiagnoseReportsADeniedDiskWithoutItsName(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, All(), hosttest.New(calmMachine(), fullData), "paths.deny = ['/data']").Ask("diagnose")
+	reads(t, r, status.Partial, "[hidden] is full", "!/data")
+}
+
 func TestDiagnoseSettings(t *testing.T) {
 	t.Parallel()
 	for settings, want := range map[string]string{
