@@ -19,8 +19,8 @@ func (h *Host) gate(way Way) (file string, err error) {
 		if way.User == Root {
 			args = append(args, "--root")
 		}
-		if _, err := output(h.Outside(args...)); err != nil {
-			return "", err
+		if said, err := h.Outside(args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("harden: %w\n%s", err, said)
 		}
 	}
 	settings, err := os.ReadFile(h.Scratch + "/config/auscult/config.toml")
