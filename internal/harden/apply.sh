@@ -100,10 +100,12 @@ DROPIN
 			rm $dropin
 			die "sshd refuses the drop-in, or applies it to others; it was removed, and sshd was not reloaded"
 		fi
+		# While sshd reloads it refuses connections, and has no pid file. It writes a new one once it listens.
+		tries=0
+		[ ! -f /run/sshd.pid ] || tries=50
 		reload_sshd
-		# sshd refuses connections while it reloads, and writes its pid again once it listens.
-		for _ in $(seq 50); do
-			if [ -f /run/sshd.pid ] && [ $dropin -nt /run/sshd.pid ]; then sleep 0.1; else break; fi
+		for _ in $(seq $tries); do
+			if [ ! -f /run/sshd.pid ] || [ $dropin -nt /run/sshd.pid ]; then sleep 0.1; else break; fi
 		done
 	fi
 else
