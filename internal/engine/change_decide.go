@@ -174,7 +174,10 @@ func (e *Engine) Approve(ctx context.Context, caller Caller, d Decision, signer 
 	return e.decide(ctx, caller, name, d.ID, func() (proposal.Proposal, error) {
 		s, err := e.show(ctx, caller, d.ID, d.Undo)
 		if err == nil {
-			err = e.mayApprove(s, d)
+			err = e.MayApprove(s)
+		}
+		if err == nil && s.Decision != d {
+			err = policy.Refuse("changed", "the proposal or its target is no longer as it was shown; look at it again")
 		}
 		if err != nil {
 			return s.Proposal, err
@@ -187,12 +190,11 @@ func (e *Engine) Approve(ctx context.Context, caller Caller, d Decision, signer 
 	})
 }
 
-func (e *Engine) mayApprove(s Showing, d Decision) error {
+// MayApprove says why the caller could not approve what is shown.
+func (e *Engine) MayApprove(s Showing) error {
 	switch err := e.Policy().MayApprove(s.Proposal.Host); {
 	case err != nil:
 		return err
-	case s.Decision != d:
-		return policy.Refuse("changed", "the proposal or its target is no longer as it was shown; look at it again")
 	case s.step.OtherApprover && e.options.Flags.Identity != nil && strings.EqualFold(s.Proposal.Owner, e.user()):
 		return policy.Refuse("change.other_approver", "you proposed this, so another person must approve it")
 	}

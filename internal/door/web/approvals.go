@@ -1,8 +1,9 @@
 package web
 
 import (
-	"strings"
+	"fmt"
 
+	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/proposal"
@@ -46,7 +47,10 @@ func (c *Console) countPending(v *visit) error {
 }
 
 func (v *visit) listProposals(whole bool) error {
-	var lists struct{ Pending, Past []proposed }
+	var lists struct {
+		Pending, Past []proposed
+		Cut           bool
+	}
 	pending, err := v.pending()
 	if err != nil {
 		return err
@@ -61,7 +65,7 @@ func (v *visit) listProposals(whole bool) error {
 	for _, p := range past {
 		lists.Past = append(lists.Past, proposed{p})
 	}
-	if whole {
+	if lists.Cut = len(pending) == proposalsOnPage; whole {
 		return v.page("approvals", "Approvals", lists)
 	}
 	return v.fragment("approvals-rows", lists)
@@ -99,6 +103,9 @@ func (c *Console) proposalPage(v *visit) error {
 	mayApprove := v.engine.Policy().MayApprove(p.Host) == nil
 	if !mayApprove {
 		p.Verdict = nil // it is for the approver, and would teach the requester what gets through
+		if request.Kind == change.Script {
+			p.Output = nil // the requester chose what it prints, from beyond every path rule
+		}
 	}
 	return v.page("proposal", "Proposal "+string(id), struct {
 		proposed
@@ -142,10 +149,8 @@ func (c *Console) showProposal(v *visit) error {
 		HasKey  bool
 		Refusal string
 	}{Showing: showing, Exact: exactOf(showing.Request), Proof: v.proof("/approvals/" + string(id)), HasKey: key != nil}
-	if err := v.engine.Policy().MayApprove(showing.Proposal.Host); err != nil {
+	if err := v.engine.MayApprove(showing); err != nil {
 		view.Refusal = sentence(err.Error())
-	} else if c.server.Config().Change.OtherApprover && strings.EqualFold(showing.Proposal.Owner, v.caller.User) {
-		view.Refusal = "you proposed this, so another person must approve it"
 	}
 	return v.fragment("proposal-showing", view)
 }
@@ -156,13 +161,12 @@ func (c *Console) approve(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := v.prove(); err != nil {
-		c.server.LoginFailed(v.r, Door, v.caller.User, err)
-		return err
+	var signer approval.Signer
+	if err = v.prove(); err == nil {
+		signer, err = c.Accounts.Unlock(v.ctx, v.guess("passphrase"))
 	}
-	signer, err := c.Accounts.Unlock(v.ctx, v.guess("passphrase"))
 	if err != nil {
-		c.server.LoginFailed(v.r, Door, v.caller.User, err)
+		c.server.LoginFailed(v.r, Door, v.caller.User, fmt.Errorf("to sign for %s: %w", id, err))
 		return err
 	}
 	d := engine.Decision{ID: id, Undo: v.field("undo") != "", Seal: v.field("seal")}

@@ -33,3 +33,33 @@ func TestAProposalIsForItsOwnerAndItsApprovers(t *testing.T) {
 	dba.Post(page + "/reject").Want(http.StatusNotFound)
 	dba.Post(page + "/show").Want(http.StatusNotFound)
 }
+
+func TestOnlyAnApproverSeesAScriptsOutput(t *testing.T) {
+	t.Parallel()
+	r := start(t, "[hosts.web1]")
+	p := proposal.Proposal{
+		ID: change.NewID(), Owner: "bob", Host: "web1", Created: time.Now(), Tool: "propose_script",
+		Args: []tool.Field{{Name: "script", Value: "cat /root/notes"}}, Outcome: change.Outcome{State: change.Applied, Output: []string{"for root alone"}},
+	}
+	if err := proposal.In(r.DB()).Add(t.Context(), p, 10); err != nil {
+		t.Fatal(err)
+	}
+	r.Person("ada", "approver").Get("/approvals/"+string(p.ID)).Want(ok, "for root alone")
+	r.Person("bob", "viewer").Get("/approvals/"+string(p.ID)).Want(ok, "cat /root/notes").Lacks("for root alone")
+}
+
+func TestAListOfProposalsSaysThatItIsCut(t *testing.T) {
+	t.Parallel()
+	r := start(t, "[hosts.web1]")
+	ada := r.Person("ada", "approver")
+	for n := range 101 {
+		p := proposal.Proposal{ID: change.NewID(), Owner: "bob", Host: "web1", Created: time.Now(), Outcome: change.Outcome{State: change.Pending}}
+		if err := proposal.In(r.DB()).Add(t.Context(), p, 200); err != nil {
+			t.Fatal(err)
+		}
+		if n == 0 {
+			ada.Get("/approvals").Want(ok, "bob").Lacks("the newest")
+		}
+	}
+	ada.Get("/approvals").Want(ok, "the newest 100")
+}
