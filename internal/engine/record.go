@@ -113,6 +113,9 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 		}
 		r.Args = append(r.Args, audit.Arg{Name: Clean(f.Name), Value: value})
 	}
+	if more := len(j.Args) - mostArgs; more > 0 {
+		r.Args = append(r.Args, audit.Arg{Value: "… " + strconv.Itoa(more) + " more"})
+	}
 	if target != nil {
 		r.Host, r.Identity, r.Sudo, r.Rule = Clean(target.Name), identity(target.Login), target.Sudo, "profile "+string(target.Paths.Profile)
 	}

@@ -83,6 +83,11 @@ func (v *visit) addition() (a inventory.Addition, err error) {
 			return a, errors.New("the port must be a number from 1 to 65535")
 		}
 	}
+	for _, login := range []string{a.Name, h.SSH, h.User + "@"} {
+		if _, rest, _ := strings.Cut(strings.TrimPrefix(login, "ssh://"), ":"); strings.Contains(rest, "@") {
+			return a, errors.New("a login takes no password; give the user alone, and the name of a variable that holds it")
+		}
+	}
 	if h.PasswordEnv != "" && (config.CheckVariable(h.PasswordEnv) != nil || os.Getenv(h.PasswordEnv) == "") {
 		return a, errors.New("the server has no variable of that name; never type the password here, but set a variable such as WEB1_PASSWORD where the server starts")
 	}

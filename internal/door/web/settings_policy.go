@@ -13,9 +13,13 @@ import (
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/policy"
+	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/tool"
 )
+
+// editPolicy is the action's name in the audit log.
+const editPolicy = "policy edit"
 
 func (c *Console) policyRoutes() []route {
 	return []route{
@@ -31,11 +35,39 @@ func (c *Console) policyPage(v *visit) error {
 	if err != nil {
 		return err
 	}
+	text, _ = conceal(text)
 	inForce := c.server.Config().Digest
 	return v.page("settings-policy", "Policy", struct {
 		File, Text, Base string
 		Pending          bool
 	}{file, text, digest, inForce != "" && inForce != digest})
+}
+
+// conceal redacts the one setting that can hold a secret, and maps each line that it changed to the file's own.
+func conceal(text string) (shown string, own map[string]string) {
+	lines, own := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), map[string]string{}
+	for i, line := range lines {
+		if !strings.Contains(line, "database") {
+			continue
+		}
+		if lines[i] = redact.String(line); strings.Contains(lines[i], redact.Mark) {
+			own[lines[i]] = line
+		}
+	}
+	return strings.Join(lines, "\n"), own
+}
+
+// restore undoes conceal in an edited text.
+func restore(text string, own map[string]string) (string, error) {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		if was, concealed := own[line]; concealed {
+			lines[i] = was
+		} else if len(own) > 0 && strings.Contains(line, redact.Mark) {
+			return "", fmt.Errorf("line %d would be saved without its password; leave it as it was, or edit the file by hand", i+1)
+		}
+	}
+	return strings.Join(lines, "\n"), nil
 }
 
 // policyEdit replaces the file's text with the form's, unless the file has changed since the person opened it.
@@ -55,9 +87,15 @@ func (e *policyEdit) apply(d *config.Draft) error {
 	if d.Was.Digest != e.base {
 		return errors.New("the file has changed since you opened it; copy your edit, and reload the page")
 	}
-	before := d.Text()
+	before, own := conceal(d.Text())
+	text, err := restore(e.text, own)
+	if err != nil {
+		return err
+	}
 	d.Replace(e.text)
-	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("", []byte(before), "", []byte(d.Text()))), "\n"), "\n")
+	after := d.Text()
+	d.Replace(text)
+	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("", []byte(before), "", []byte(after))), "\n"), "\n")
 	e.Diff, e.Seal = lines[min(heading, len(lines)):], derive("policy", d.Text())
 	for i, line := range e.Diff {
 		e.Diff[i] = render.Escape(line)
@@ -81,7 +119,7 @@ func (c *Console) savePolicy(v *visit) error {
 	if e.Seal != v.field("seal") {
 		return errors.New("the text has changed since its diff was shown; check it again")
 	}
-	action := engine.Action{Name: "policy edit"}
+	action := engine.Action{Name: editPolicy}
 	for _, line := range e.Diff { // each is redacted as a line of the file
 		if name := diffClass(line); name == "added" || name == "removed" {
 			action.Args = append(action.Args, tool.Field{Name: name, Value: line[1:]})

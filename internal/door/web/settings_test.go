@@ -50,6 +50,23 @@ func TestPolicyIsCheckedShownAndThenSaved(t *testing.T) {
 	ada.Get("/settings/policy").Want(ok, "differs from the policy in force")
 }
 
+func TestPolicyKeepsTheDatabasesPasswordUnseen(t *testing.T) {
+	t.Parallel()
+	// The file's database is not in force, since this test has none.
+	const was = "[server]\r\n# database = 'postgres://auscult:hunter2hunter2@db/auscult'\r\n"
+	r := start(t, was)
+	ada := r.Person("ada", "admin")
+	page := ada.Get("/settings/policy").Want(ok, "postgres://auscult:").Lacks("hunter2")
+	base, text := page.Find(`name="base" value="(\w+)"`), html.UnescapeString(page.Find(`(?s)<textarea.*?>\n(.*)</textarea>`))
+	ada.Post("/settings/policy/check", "base", base, "text", strings.Replace(text, "@db", "@db2", 1)).Want(refused, "line 2 would be saved without its password")
+
+	more := strings.Repeat("# more\r\n", 70)
+	seal := ada.Post("/settings/policy/check", "base", base, "text", text+more).Want(ok, "@db").Lacks("hunter2").Find(`name="seal" value="(.*?)"`)
+	ada.Post("/settings/policy/save", "base", base, "text", text+more, "seal", seal).Want(done)
+	wantFile(t, r, was+more)
+	ada.Get("/history?tool=policy+edit").Want(ok, "… 6 more")
+}
+
 func TestInventory(t *testing.T) {
 	t.Parallel()
 	var settings strings.Builder
@@ -58,7 +75,9 @@ func TestInventory(t *testing.T) {
 	}
 	r := start(t, settings.String())
 	ada := r.Person("ada", "admin")
-	for _, secret := range [][2]string{{"password_env", "hunter2!"}, {"password_env", "HUNTER2"}, {"key", "-----BEGIN hunter2"}} {
+	for _, secret := range [][2]string{
+		{"password_env", "hunter2!"}, {"password_env", "HUNTER2"}, {"key", "-----BEGIN hunter2"}, {"address", "root:hunter2@web1"}, {"user", "root:hunter2"},
+	} {
 		ada.Post("/settings/hosts/add", "name", "local", secret[0], secret[1]).Want(refused).Lacks(secret[1])
 	}
 	if records := r.Records(audit.Filter{Text: "hunter2"}); len(records) > 0 {
