@@ -193,6 +193,12 @@ func (p *Policy) DeniesPath(t *tool.Tool, host, name string) bool {
 	})
 }
 
+// DeniesAnyPath reports whether a role denies the caller some path on a host.
+func (p *Policy) DeniesAnyPath(host string) bool {
+	on := &Target{Name: host, Groups: p.config.Hosts[host].Groups}
+	return p.roles != nil && slices.ContainsFunc(p.roles.deny, func(r role) bool { return r.hasHost(on) && r.Paths != nil })
+}
+
 // checkRoles checks the tools that roles name.
 func checkRoles(c *config.Config, names, toolsets []string) error {
 	known := append(slices.Clone(names), "*", config.DefaultTools)

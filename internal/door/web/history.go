@@ -116,36 +116,6 @@ func (v *visit) historyFilter() (f audit.Filter, err error) {
 	return f, err
 }
 
-// hiddenMark stands for what a person may not see. A search is held against the record as it is shown.
-const hiddenMark = "[hidden]"
-
-// viewRecord takes out of a record what the person's roles could not have fetched.
-func (v *visit) viewRecord(r *audit.Record) bool {
-	t, mayRead := v.console.tool(r.Tool), v.roles.May(config.Administer) || r.User == v.caller.User
-	isChange := t != nil && t.Risk == tool.Change || strings.HasPrefix(r.Tool, "change ") || slices.Contains([]string{"approve", "undo", "reject"}, r.Tool)
-	switch {
-	case isChange:
-		mayRead = v.engine.Policy().MayApprove(r.Host) == nil
-	case t != nil && r.Decision == "allow":
-		mayRead = r.Kind != audit.Outcome || v.engine.CouldFetch(*r)
-	}
-	if mayRead {
-		return true
-	}
-	if r.OutputHash, r.Paths = "", nil; r.Excerpt != "" {
-		r.Excerpt = hiddenMark
-	}
-	if strings.HasPrefix(r.Rule, "reviewer") {
-		r.Rule = "reviewer"
-	}
-	for i, arg := range r.Args { // an edit quotes its file
-		if isChange && !slices.Contains([]string{"id", tool.HostArg, "path", "unit", "action"}, arg.Name) {
-			r.Args[i].Value = hiddenMark
-		}
-	}
-	return true
-}
-
 // record is a row of the page.
 type record struct{ audit.Record }
 

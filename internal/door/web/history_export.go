@@ -45,6 +45,10 @@ func (c *Console) export(v *visit) error {
 
 func (c *Console) writeCSV(v *visit, reader *audit.Reader, f audit.Filter) (rows int, err error) {
 	const atOnce = 2000
+	spooled, err := reader.Spooled() // these have no number to go on from, so the first page must hold them all
+	if err != nil {
+		return 0, err
+	}
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	v.w.Header().Set("Content-Disposition", `attachment; filename="auscult-history.csv"`)
 	_, _ = io.WriteString(v.w, "\ufeff") // without it, Excel does not read UTF-8; Flush reports a failure
@@ -53,7 +57,7 @@ func (c *Console) writeCSV(v *visit, reader *audit.Reader, f audit.Filter) (rows
 	_ = out.Write(strings.Fields("seq time kind user client door host tool arguments decision rule status milliseconds excerpt call"))
 	for more := true; more && out.Error() == nil; out.Flush() {
 		var records []audit.Record
-		if records, more, err = c.search(v.ctx, reader, f, atOnce); err != nil {
+		if records, more, err = c.search(v.ctx, reader, f, atOnce+spooled); err != nil {
 			return rows, err
 		}
 		for _, r := range records {

@@ -50,6 +50,37 @@ func TestHistoryHidesWhatARoleCouldNotFetch(t *testing.T) {
 	}
 }
 
+func TestHistoryHidesProgramsChangesAndThePolicy(t *testing.T) {
+	t.Parallel()
+	r := start(t, `[hosts.web1]
+		[hosts.db1]
+		[roles]
+		auditor = {may = ["history"]}
+		web = {hosts = ["web*"], may = ["approve"]}
+		no-pay = {deny = true, paths = ["/etc/pay"]}`)
+	record := func(name, host, arg, value string) audit.Record {
+		return audit.Record{Kind: audit.Outcome, User: "bob", Tool: name, Host: host, Decision: "allow", Args: []audit.Arg{{Name: arg, Value: value}}}
+	}
+	status, show := record("service_status", "db1", "unit", "nginx"), record("change show", "web1", "id", someProposal)
+	status.Identity, status.Programs, show.Excerpt = "db1", []string{"journalctl --unit in-program"}, "-in-diff"
+	log := audit.Open(r.Options().StateDir)
+	_, err := log.Append(t.Context(), status, show, record("propose_file_edit", "web1", "old_text", "in-edit"),
+		record("propose_file_edit", "web1,db1", "old_text", "in-refused"), record("policy edit", "", "added", "in-policy"))
+	if err != nil || log.Close() != nil {
+		t.Fatal(err)
+	}
+	for roles, visible := range map[string]string{"": "", "web": "in-diff in-edit", "web no-pay": "", "admin": "in-program in-diff in-edit in-policy"} {
+		v := r.Person("reader", append(strings.Fields(roles), "auditor")...)
+		page := v.Get("/history").Want(ok, "policy edit")
+		for text := range strings.FieldsSeq("in-program in-diff in-edit in-refused in-policy") {
+			found := strings.Contains(v.Get("/history/rows?text="+text).Body, "<details>")
+			if want := strings.Contains(visible, text); strings.Contains(page.Body, text) != want || found != want {
+				t.Errorf("with the roles %q, %s should be visible: %t", roles, text, want)
+			}
+		}
+	}
+}
+
 func TestHistorySearchesPagesAndExports(t *testing.T) {
 	t.Parallel()
 	r := start(t, "[hosts.web1]\ngroups = ['web']\n[hosts.db1]")
