@@ -120,7 +120,7 @@ func (c *Console) takeTurn(v *visit) error {
 
 // unchanged fails once the session has ended, or is no longer that of the visit's engine.
 func (v *visit) unchanged(ctx context.Context) error {
-	now, err := v.console.Accounts.Session(ctx, v.token, false)
+	now, err := v.console.session(ctx, v.token, false)
 	if errors.Is(err, account.ErrNoSession) || err == nil && !reflect.DeepEqual(now.Identity, v.session.Identity) {
 		return errors.New("your session ended, or your roles changed, during this turn")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/auscult/auscult/internal/account"
 	"github.com/auscult/auscult/internal/login"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
@@ -27,6 +28,15 @@ const (
 )
 
 func (c *Console) hasProvider() bool { return c.server.Config().Server.OAuth.ConsoleClientID != "" }
+
+// session takes a provider's word only for as long as people can sign in through it.
+func (c *Console) session(ctx context.Context, token string, active bool) (account.Session, error) {
+	s, err := c.Accounts.Session(ctx, token, active)
+	if issuer := s.Identity.Claims["iss"]; issuer != nil && !(c.hasProvider() && slices.Contains(issuer, c.server.Config().Server.OAuth.Issuer)) {
+		return account.Session{}, account.ErrNoSession
+	}
+	return s, err
+}
 
 func (c *Console) client(ctx context.Context) (*login.Provider, *oauth2.Config, error) {
 	provider, settings := c.server.Provider(), c.server.Config().Server.OAuth

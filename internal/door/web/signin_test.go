@@ -159,4 +159,13 @@ func TestSingleSignOn(t *testing.T) {
 	v.Post("/approvals/"+someProposal+"/approve", "passphrase", webtest.Password).Want(http.StatusForbidden, "has not vouched")
 	v.Get("/account").Want(ok, "First confirm")
 	v.Get(back(v, begin+"&again=yes")).Want(http.StatusSeeOther)
+	if records := r.Records(audit.Filter{Text: "to sign for " + someProposal}); len(records) != 1 {
+		t.Errorf("the refused approval is recorded as %v", records)
+	}
+
+	v.Get("/").Want(ok)
+	if err := r.Configure("[roles.approver]\ngroups = ['oncall']"); err != nil {
+		t.Fatal(err)
+	}
+	v.Get("/").Want(http.StatusSeeOther)
 }

@@ -97,7 +97,7 @@ func (v *visit) readForm(most int64) error {
 
 func (v *visit) identify() (err error) {
 	v.token = v.cookie(sessionCookie)
-	if v.session, err = v.console.Accounts.Session(v.ctx, v.token, v.r.Header.Get(fetchHeader) != "background"); err != nil {
+	if v.session, err = v.console.session(v.ctx, v.token, v.r.Header.Get(fetchHeader) != "background"); err != nil {
 		return err
 	}
 	v.caller, v.roles = engine.Caller{Door: Door, User: v.session.Identity.User}, v.console.server.Roles(v.session.Identity)
