@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/auscult/auscult/internal/diagnose"
@@ -17,8 +18,8 @@ func TestOnlyAWholeAnswerIsHealthy(t *testing.T) {
 		warning: {Status: status.Partial, Data: &tools.Diagnosis{Counts: map[diagnose.Severity]int{diagnose.Warning: 1}}},
 		unseen:  {Status: status.Timeout},
 	} {
-		if got := sightingOf(r).State; got != want {
-			t.Errorf("want %s, got %s", want, got)
+		if got := sightingOf(r); got.State != want || strings.Contains(got.Tally, "gap") {
+			t.Errorf("want %s and no gap, got %+v", want, got)
 		}
 	}
 }

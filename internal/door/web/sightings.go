@@ -34,7 +34,9 @@ func sightingOf(r tool.Result) sighting {
 	case len(d.Findings) > 0:
 		s.Worst = d.Findings[0].Title
 	case s.State == partial:
-		s.Worst, s.Tally = "no fault found in what could be seen", measure.Count(max(len(r.Gaps), 1), "gap", "gaps")
+		if s.Worst = "no fault found in what could be seen"; len(r.Gaps) > 0 { // a login that is not root may have none
+			s.Tally = measure.Count(len(r.Gaps), "gap", "gaps")
+		}
 	default:
 		s.Worst = "no fault found"
 	}
