@@ -35,12 +35,16 @@ func (c *Console) policyPage(v *visit) error {
 	if err != nil {
 		return err
 	}
+	broken := ""
+	if _, err := config.Parse(file, []byte(text)); err != nil {
+		broken = sentence(err.Error())
+	}
 	text, _ = conceal(text)
 	inForce := c.server.Config().Digest
 	return v.page("settings-policy", "Policy", struct {
-		File, Text, Base string
-		Pending          bool
-	}{file, text, digest, inForce != "" && inForce != digest})
+		File, Text, Base, Broken string
+		Pending                  bool
+	}{file, text, digest, broken, inForce != "" && inForce != digest})
 }
 
 // conceal redacts the one setting that can hold a secret, and maps each line that it changed to the file's own.

@@ -44,10 +44,12 @@ func TestPolicyIsCheckedShownAndThenSaved(t *testing.T) {
 	ada.Get("/history?tool=policy+edit").Want(ok, "removed=[hosts.web1] added=[hosts.web2]")
 	check(text).Want(refused, "has changed since you opened it")
 
-	if err := os.WriteFile(r.ConfigFile(), []byte(was), 0o600); err != nil {
-		t.Fatal(err)
+	for text, want := range map[string]string{was: "differs from the policy in force", "prot = 22": "mended by hand"} {
+		if err := os.WriteFile(r.ConfigFile(), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		ada.Get("/settings/policy").Want(ok, want)
 	}
-	ada.Get("/settings/policy").Want(ok, "differs from the policy in force")
 }
 
 func TestPolicyKeepsTheDatabasesPasswordUnseen(t *testing.T) {
