@@ -34,11 +34,11 @@ func startConsole(ctx context.Context, fleet *lab.Fleet, hosts int) (*consoleSer
 		return nil, err
 	}
 	dir := filepath.Join(fleet.Scratch, fmt.Sprint("console", hosts))
-	settings := "[audit]\nmax_mib = 4096\n"
+	settings := []byte("[audit]\nmax_mib = 4096\n")
 	for _, name := range lab.Names("node", hosts) {
-		settings += fmt.Sprintf("\n[hosts.%s]\ngroups = [\"web\"]\n", name)
+		settings = fmt.Appendf(settings, "\n[hosts.%s]\ngroups = [\"web\"]\n", name)
 	}
-	if err := errors.Join(fillAudit(ctx, filepath.Join(dir, "auscult"), hosts), os.WriteFile(dir+"/config.toml", []byte(settings), 0o600)); err != nil {
+	if err := errors.Join(fillAudit(ctx, filepath.Join(dir, "auscult"), hosts), os.WriteFile(dir+"/config.toml", settings, 0o600)); err != nil {
 		return nil, err
 	}
 	s := &consoleServer{cmd: exec.Command(program, "--listen", "127.0.0.1:0", "--config", dir+"/config.toml", "--ssh-config", fleet.SSHConfig, "--log-level", "error")}

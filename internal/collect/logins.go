@@ -141,13 +141,14 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 		default:
 			data, err = h.Run(ctx, file.Tail(i == 0))
 		}
-		if parts[i], hidden[i] = linux.ParseUtmp(self.Order, data), unseen(err); hidden[i] {
+		switch parts[i], hidden[i] = linux.ParseUtmp(self.Order, data), unseen(err); {
+		case hidden[i]:
 			h.Missed(what+" in "+string(file), asPermission(err))
-		} else if len(parts[i]) == 0 && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
+		case len(parts[i]) == 0 && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }):
 			h.Missed(what+" in "+string(file), errors.New("its records are damaged"))
-		} else if len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
+		case len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since):
 			return missedBefore(ctx, h, what+" in "+string(file), parts[i][0].Time)
-		} else if i == 0 && len(parts[i]) > 0 && parts[i][0].Time.After(since) {
+		case i == 0 && len(parts[i]) > 0 && parts[i][0].Time.After(since):
 			h.Missed(what+" in "+string(file)+" before "+measure.Clock(parts[i][0].Time.In(self.Zone)), errors.New("its rotated copy begins then"))
 		}
 		return nil

@@ -158,7 +158,7 @@ func TestCallsThatShareAnIndexOrLackAnID(t *testing.T) {
 func TestKeys(t *testing.T) {
 	s := llmtest.Start(t, config.Anthropic)
 	for content, want := range map[string]string{
-		"\ufeff" + llmtest.Key + "\r\n": "", " \n": "is empty", "-----BEGIN\n" + llmtest.Key: "on one line", strings.Repeat("k", 1<<20): "not a small file",
+		"\ufeff" + llmtest.Key + "\r\n": "", "\t\n": "is empty", "-----BEGIN\n" + llmtest.Key: "on one line", strings.Repeat("k", 1<<20): "not a small file",
 	} {
 		if err := os.WriteFile(s.Model.KeyFile, []byte(content), 0o600); err != nil {
 			t.Fatal(err)

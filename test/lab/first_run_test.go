@@ -43,8 +43,13 @@ func TestFirstRun(t *testing.T) {
 	h := lab.Up(t, lab.BaseImage)
 	// SQLite's readers share an index in a file, which holds nothing that lasts.
 	const files = `cd /; find home etc tmp var/tmp dev/shm ! -name '*-shm' ! -name '*-wal' -printf '%p %m %U\n' ; find home etc -type f ! -name '*-shm' -size +0 -printf '%p %s %C@\n'`
+	broken := false // until then, doctor records its calls
 	untouched := func(t *testing.T, args ...string) lab.Output {
 		t.Helper()
+		files := files
+		if args[0] == "doctor" && !broken {
+			files = "{ " + files + "; } | grep -v -e '/auscult/audit.db' -e '^home/diag/.local[a-z/]* [0-9]* [0-9]*$'"
+		}
 		before := h.Run(t, files)
 		out := h.CLI(t, lab.LocalDiag, args...)
 		if after := h.Run(t, files); after != before {
@@ -62,8 +67,9 @@ func TestFirstRun(t *testing.T) {
 	t.Run("doctor", func(t *testing.T) {
 		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/masked.toml"),
 			"ok configuration", "ok state: first call", "ok audit: no call", "ok ssh: OpenSSH", "ok reach", "warning privileges: --sudo", "ok sandbox")
+		wantOutput(t, h.CLI(t, lab.LocalDiag, "audit", "list"), 0, "diagnose", "run_script")
 		h.CLI(t, lab.LocalDiag, "system-info")
-		wantChecks(t, untouched(t, "doctor", "--json"), "ok state: writable", "ok audit: 3 records")
+		wantChecks(t, untouched(t, "doctor", "--json"), "ok state: writable", "ok audit: records")
 		wantChecks(t, h.CLI(t, lab.SSHRoot, "doctor", "--json"), "ok reach: mode ssh", "ok privileges", "skipped sandbox")
 		wantChecks(t, h.CLI(t, lab.GateDiag, "doctor", "--json"), "ok reach: refused", "warning privileges: harden --root")
 	})
@@ -97,11 +103,14 @@ func TestFirstRun(t *testing.T) {
 	t.Run("doctor on a broken set-up", func(t *testing.T) {
 		h.Write(t, "/srv/wrong.toml", "profil = 'standard'", 0o644)
 		h.Write(t, "/srv/down.toml", "tools.toolsets = ['script']\n[hosts.local]\n[hosts.down]\nssh = '127.0.0.1'\nport = 1", 0o644)
-		h.Run(t, `cd /home/diag/.local/state/auscult; mv /usr/bin/bash /usr/bin/bash.away; chown root .; chmod 755 .
+		h.Run(t, "mv /usr/bin/bash /usr/bin/bash.away")
+		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/down.toml"), "failed reach: down", "ok reach: local", "failed sandbox: install it")
+		h.Run(t, `cd /home/diag/.local/state/auscult; chown root .; chmod 755 .
 			sed -i 's/"tool":"system_info"/"tool":"system_infx"/' audit.db*`)
-		broken := []string{"failed state: make it writable", "failed audit: was altered"}
-		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/down.toml"), append(broken, "failed reach: down", "ok reach: local", "failed sandbox: install it")...)
+		broken = true
+		own := []string{"failed state: make it writable", "failed audit: was altered"}
+		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/down.toml"), append(own, "skipped hosts and sandbox: recorded")...)
 		h.Run(t, "mv /usr/bin/ssh /usr/bin/ssh.away")
-		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/wrong.toml"), append(broken, "failed configuration: wrong.toml:1", "warning ssh: OpenSSH client", "skipped hosts and sandbox")...)
+		wantChecks(t, untouched(t, "doctor", "--json", "--config", "/srv/wrong.toml"), append(own, "failed configuration: wrong.toml:1", "warning ssh: OpenSSH client", "skipped hosts and sandbox")...)
 	})
 }

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/demo"
 	"github.com/auscult/auscult/internal/engine"
@@ -47,3 +49,16 @@ func (a *app) demoCommand() *cobra.Command {
 		},
 	}
 }
+
+// unrecorded is the recorder of an engine that reaches no host.
+type unrecorded struct{}
+
+func (unrecorded) Configure(audit.Settings) {}
+func (unrecorded) Warm()                    {}
+func (unrecorded) Close() error             { return nil }
+
+func (unrecorded) Append(context.Context, ...audit.Record) (audit.Receipt, error) {
+	return audit.Receipt{}, nil
+}
+
+func (unrecorded) NoteConfig(context.Context, string, string, audit.Record) error { return nil }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/checkup"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine"
@@ -25,8 +24,9 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", GroupID: otherGroup, Short: "Check the set-up, and give the fix for each problem. Changes nothing.",
+		Use: "doctor", GroupID: otherGroup, Short: "Check the set-up, and give the fix for each problem.",
 		Long: "Check the configuration, the state directory, the audit chain, ssh, each host's reach and privileges, and the sandbox.\n" +
+			"It changes nothing, but its calls are recorded like any others.\n" +
 			"It sees the hosts that auscult mcp would with the same flags, and asks for no password. The exit status is 1 if a check fails.",
 		Example: examples("doctor", []string{"# every host in the inventory", "--host web1 --json"}), Args: noOperand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -51,19 +51,6 @@ func (a *app) printChecks(checks []checkup.Check) (err error) {
 	}
 	return failed(err)
 }
-
-// unrecorded is the recorder of an engine that shows nothing of a real host's text, and must leave the log as it is.
-type unrecorded struct{}
-
-func (unrecorded) Configure(audit.Settings) {}
-func (unrecorded) Warm()                    {}
-func (unrecorded) Close() error             { return nil }
-
-func (unrecorded) Append(context.Context, ...audit.Record) (audit.Receipt, error) {
-	return audit.Receipt{}, nil
-}
-
-func (unrecorded) NoteConfig(context.Context, string, string, audit.Record) error { return nil }
 
 func (a *app) doctor(ctx context.Context) ([]checkup.Check, error) {
 	dir, err := config.StateDir()
@@ -101,10 +88,14 @@ func (a *app) doctor(ctx context.Context) ([]checkup.Check, error) {
 		cmp.Or(o.Config.File, "no file"), p.Profile, measure.Count(len(hosts), "host", "hosts"))}}, own)
 	checks = append(checks, checkup.SSH(ctx, slices.ContainsFunc(hosts, func(t *policy.Target) bool { return t.Mode != config.ModeLocal })))
 
+	// No host is reached off the record, and a log that failed is left as evidence.
+	if slices.ContainsFunc(own, func(c checkup.Check) bool { return c.Status == checkup.Failed }) {
+		return append(checks, checkup.Check{Name: "hosts and sandbox", Status: checkup.Skipped, Detail: "their calls must be recorded, so they wait for the state and the audit log"}), nil
+	}
 	// The checks need their tools whatever a model may call, and must not create the key for masking.
 	o.Config = new(*o.Config)
 	o.Config.Tools, o.Config.Mask, o.Flags.Tools, o.Flags.Toolsets = config.Tools{}, config.Mask{}, nil, []string{"script"}
-	o.Config.Limits.Burst, o.Config.Limits.CallsPerMinute, o.StateDir, o.Recorder = 0, 0, "", unrecorded{}
+	o.Config.Limits.Burst, o.Config.Limits.CallsPerMinute = 0, 0
 	err = withEngine(o, func(e *engine.Engine) error {
 		more, err := (&desk{app: a, engine: e, options: o}).examineHosts(ctx, p.Enables("script"))
 		checks = append(checks, more...)

@@ -107,7 +107,7 @@ func (c *Console) addHost(v *visit) error {
 		return err
 	}
 	action := engine.Action{Name: "hosts add", Host: a.Name}
-	for _, name := range strings.Fields("address port user key password_env groups read sudo gate fingerprint") {
+	for name := range strings.FieldsSeq("address port user key password_env groups read sudo gate fingerprint") {
 		if v.field(name) != "" {
 			action.Args = append(action.Args, tool.Field{Name: name, Value: v.field(name)})
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -156,9 +157,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	if step.Status != 0 {
-		for name, values := range step.Header {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), step.Header)
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(step.Status)
 		fmt.Fprintf(w, `{"error":{"message":%s}}`, encode(step.Text))

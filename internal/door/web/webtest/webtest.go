@@ -102,7 +102,7 @@ type Page struct {
 // Get opens a page, and takes its CSRF token.
 func (v *Visitor) Get(path string) Page {
 	v.t.Helper()
-	page := v.read(v.Do(http.MethodGet, path))
+	page := v.read(http.MethodGet, path)
 	if token := regexp.MustCompile(`name="csrf" content="([^"]+)"`).FindStringSubmatch(page.Body); token != nil {
 		v.CSRF = token[1]
 	}
@@ -112,7 +112,7 @@ func (v *Visitor) Get(path string) Page {
 // Post sends a form of names and values in turn.
 func (v *Visitor) Post(path string, fields ...string) Page {
 	v.t.Helper()
-	return v.read(v.Do(http.MethodPost, path, fields...))
+	return v.read(http.MethodPost, path, fields...)
 }
 
 // Do leaves the body for the test to read and close.
@@ -137,8 +137,9 @@ func (v *Visitor) Do(method, path string, fields ...string) *http.Response {
 	return resp
 }
 
-func (v *Visitor) read(resp *http.Response) Page {
+func (v *Visitor) read(method, path string, fields ...string) Page {
 	v.t.Helper()
+	resp := v.Do(method, path, fields...)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	must(v.t, err)
