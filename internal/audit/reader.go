@@ -37,6 +37,14 @@ type Reader struct {
 
 // Read opens the log in dir for reading.
 func Read(ctx context.Context, dir string) (*Reader, error) {
+	r, err := readOnce(ctx, dir)
+	if errors.Is(err, ErrNoLog) { // a spool may have been merged between our looks at the database and at it
+		return readOnce(ctx, dir)
+	}
+	return r, err
+}
+
+func readOnce(ctx context.Context, dir string) (*Reader, error) {
 	r := &Reader{path: filepath.Join(dir, fileName), head: Head{Hash: genesis}, spools: spoolDirs(dir)}
 	_, err := os.Stat(r.path)
 	if err == nil {
