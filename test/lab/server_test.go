@@ -165,7 +165,8 @@ func TestServerAsAService(t *testing.T) {
 	h.Run(t, "test -e /dev/shm/spool/records")
 	printed := regexp.MustCompile(serviceConfig + "|correct ca_agent|Set up the console|/welcome#") // for a person, beside the log
 	for line := range strings.Lines(h.Run(t, "journalctl -o cat -t auscult-server")) {
-		if strings.Contains(line, "auscult_") || !json.Valid([]byte(line)) && !printed.MatchString(line) {
+		// The first start prints the set-up link, which is the only token that may show.
+		if strings.Contains(strings.Replace(line, "/welcome#auscult_", "", 1), "auscult_") || !json.Valid([]byte(line)) && !printed.MatchString(line) {
 			t.Errorf("in the log: %s", line)
 		}
 	}

@@ -70,7 +70,7 @@ serve() {
 		status=$?
 		# Each write becomes a packet, and these say nothing unless they fail.
 		case $status$op in
-		0read | 0start | 0stat | 0lstat | 0statfs | 0resolve | 0glob | 0readable) ;;
+		0read | 0start | 0stat | 0statfs | 0resolve | 0glob | 0readable) ;;
 		*) printf %s "$token$end" >&2 ;;
 		esac
 		printf '%s%d\n' "$end" $status
