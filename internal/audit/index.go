@@ -198,7 +198,7 @@ func (h hasher) query(f Filter) *query {
 	q := &query{
 		since: seconds(f.Since, math.MinInt64), until: seconds(f.Until, math.MaxInt64),
 		kind: hashes(string(f.Kind)), user: hashes(f.User), tool: hashes(f.Tools...), host: hashes(f.Hosts...), ending: hashes(f.Outcome),
-		needs: []choices{{slots(grams, f.Text), slots(h.whole, f.Text)}, {slots(grams, f.Caller)}},
+		needs: []choices{{slots(grams, f.Text), slots(h.whole, f.Text)}, {slots(grams, f.Caller)}, {slots(grams, f.User)}},
 	}
 	if f.Call != "" {
 		q.needs = append(q.needs, choices{slots(h.whole, strings.ToLower(f.Call))})

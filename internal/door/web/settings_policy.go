@@ -35,12 +35,13 @@ func (c *Console) policyPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	broken := ""
-	if _, err := config.Parse(file, []byte(text)); err != nil {
-		broken = sentence(err.Error())
+	broken, inForce := "", c.server.Config().Digest
+	if digest != inForce { // what is in force has been parsed
+		if _, err := config.Parse(file, []byte(text)); err != nil {
+			broken = sentence(err.Error())
+		}
 	}
 	text, _ = conceal(text)
-	inForce := c.server.Config().Digest
 	return v.page("settings-policy", "Policy", struct {
 		File, Text, Base, Broken string
 		Pending                  bool
