@@ -3,6 +3,8 @@ SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 MAKEFLAGS += --no-print-directory
 export CGO_ENABLED := 0
+# Without paths in them, builds are alike in every clone, and share one cache.
+export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
 
 GOLANGCI_VERSION := v2.14.0
 GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -10,6 +12,7 @@ NODE24 ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/node24
 LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*\blab\b' .)))
 IMAGES := base full
 LAB_TIMEOUT := 20m
+PORTABLE := ./cmd/auscult
 
 .PHONY: build test test-full lint vet cross unit lab score bench docs packages images compile
 
@@ -22,7 +25,7 @@ test: packages
 	$(MAKE) --keep-going lint unit lab
 
 test-full:
-	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm"
+	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm" PORTABLE=./cmd/...
 
 compile: vet cross
 	CGO_ENABLED=1 go build -race ./...
@@ -34,8 +37,8 @@ vet:
 	go vet -tags lab ./...
 
 cross:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/...
-	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/...
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null $(PORTABLE)
+	GOOS=windows GOARCH=amd64 go build -o /dev/null $(PORTABLE)
 
 unit:
 	CGO_ENABLED=1 go test -race ./...
