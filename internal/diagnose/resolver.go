@@ -34,8 +34,10 @@ func resolverBroken(f *Facts) []Finding {
 	}
 	// With no complaint, only servers on this host can be shown to be dead.
 	conf, _ := f.File(resolvConf)
+	var cause flaw
+	var flawed bool
 	if len(failures) == 0 {
-		if _, dead := f.deadServers(linux.ParseResolvConf(conf).Servers, false); !dead {
+		if cause, flawed = f.deadServers(linux.ParseResolvConf(conf).Servers, false); !flawed {
 			return nil
 		}
 	}
@@ -43,14 +45,16 @@ func resolverBroken(f *Facts) []Finding {
 	if !known {
 		return nil
 	}
-	cause, flawed := f.resolverFlaw(r, failures)
+	if !flawed {
+		cause, flawed = f.resolverFlaw(r, failures)
+	}
 	if !flawed {
 		// With a sound set-up, a name that failed once is no fault of the host's.
 		if failures = slices.DeleteFunc(failures, func(a *attempt) bool { return a.by.Plight == complaining && a.count < 3 }); len(failures) == 0 {
 			return nil
 		}
 		cause = unanswered(r, failures[0])
-	} else if !cause.sure && !slices.ContainsFunc(failures, (*attempt).lasting) && (len(failures) == 0 || r.Absent && r.Target == "") {
+	} else if !cause.sure && !slices.ContainsFunc(failures, (*attempt).lasting) && r.Absent && r.Target == "" {
 		return nil
 	}
 	n := &Finding{Severity: Warning, Culprit: cause.file, Title: "name resolution (DNS) fails: " + cause.text, Remedy: cause.remedy, about: "dns"}

@@ -66,6 +66,7 @@ func TestDiagnoseResources(t *testing.T) {
 		{name: "a kill folds into the shortage", archive: stalls(50_000) + kill, id: "memory.pressure", words: []string{"the kernel killed db.service"}},
 		{name: "a kill after which all is well", archive: kill, id: "memory.oom_kill", words: []string{"the host ran out of memory"}},
 		{name: "a container at its limit", archive: memory("/sys/fs/cgroup/", 960, 0, 0), id: "memory.pressure", words: []string{"this container"}},
+		{name: "a resolver that is gone, before anyone complains", archive: "-- /etc/resolv.conf --\nnameserver 127.0.0.53\n", id: "dns.broken", words: []string{"nothing listens on 127.0.0.53"}},
 		{name: "made read-only by the kernel", archive: "-- /proc/self/mountinfo --\n20 1 8:1 / / rw - ext4 /dev/sda1 ro,errors=remount-ro\n", id: "mount.read_only", words: []string{"after an error"}},
 	} {
 		t.Run(c.name, c.run)
