@@ -79,6 +79,8 @@ func TestEverydayCommandsAreServedAndChangeNothing(t *testing.T) {
 	h := lab.Up(t, lab.BaseImage)
 	h.Configure(t, commandToolset)
 	h.Run(t, `systemctl stop cron '*.timer'; echo old | gzip >/var/log/old.gz; rm -f /var/cache/apt/pkgcache.bin`)
+	// The login that proved the boot leaves a user manager for ten seconds.
+	h.Await(t, `! systemctl list-units --plain --no-legend '*1000*' | grep . && ! pgrep -u diag`)
 	lab.Each(t, commandWays, func(t *testing.T, way lab.Way) {
 		session := h.MCP(t, way)
 		typed(t, session, "uptime") // logging in makes its own files
