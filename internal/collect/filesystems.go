@@ -45,7 +45,7 @@ func FileSystems(ctx context.Context, h host.Host, mounts []linux.Mount) ([]linu
 }
 
 func missFill(h host.Host, mount string, why error) {
-	if h.Shown(mount) != mount {
+	if h.UnlessDenied(mount) != mount {
 		mount, why = host.Hidden, errors.New("it cannot be measured") // the cause would name it
 	}
 	h.Missed("the fill of "+mount, why)

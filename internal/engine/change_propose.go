@@ -40,7 +40,7 @@ func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview c
 	}
 	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Proposal: j.call.Tool.Risk == tool.Change, Preview: preview}
 	for _, f := range j.Args {
-		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.forModel(f.Value)})
+		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.mask.Screen(f.Value)})
 	}
 	verdict, err := e.options.Reviewer(ctx, s)
 	if errors.Is(err, ErrNoReviewer) {

@@ -21,8 +21,11 @@ const maxString = 2 << 10
 func Clean(s string) string { return clean(nil, s) }
 
 func clean(m *mask.Masker, s string) string {
-	return render.Clip(render.Escape(m.String(redact.String(s))), maxString)
+	return render.Clip(render.Escape(m.Screen(s)), maxString)
 }
+
+// ForModel redacts and masks a whole text that a person or a caller wrote, before a model reads it.
+func (e *Engine) ForModel(text string) string { return e.current().mask.Screen(text) }
 
 // finish redacts, bounds and words an outcome.
 func (e *Engine) finish(j *job, o *outcome) {

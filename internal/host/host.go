@@ -104,8 +104,8 @@ type Host interface {
 	Configuration(ctx context.Context) (Configuration, error)
 	// RunScript runs a caller's script in the sandbox, on the files that policy lets the caller read.
 	RunScript(ctx context.Context, s Script) (ScriptRun, error)
-	// Shown gives a path that a table of the kernel's named, such as a mount point, or Hidden if the operator denies it.
-	Shown(path string) string
+	// UnlessDenied gives a path that a table of the kernel's named, such as a mount point, or Hidden if the operator denies it.
+	UnlessDenied(path string) string
 	// Missed records something that could not be seen, which makes the answer partial.
 	// A permission error is worded as needing root; gaps with one cause fold into one.
 	Missed(what string, why error)

@@ -11,8 +11,8 @@ import (
 type Lines interface {
 	// ParseLine judges a line against the table, its paths by their names, and its patterns by what they could match.
 	ParseLine(ctx context.Context, text, dir string) (table.Line, error)
-	// AsShown is a name as an answer would show it, which is all that a caller's pattern may be held against.
-	AsShown(name string) string
+	// Screened is a name redacted and masked, which is all that a caller's pattern may be held against.
+	Screened(name string) string
 	// Expand gives the paths that an operand stands for: itself, or the matches of its "*" that are not denied.
 	Expand(ctx context.Context, operand string) ([]string, error)
 	// RunLine judges a line, and its paths once resolved, and runs its program.

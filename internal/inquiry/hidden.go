@@ -16,7 +16,7 @@ func (q *inquiry) hideMounts(findings []diagnose.Finding) {
 	mounts, _ := q.facts.Mounts()
 	var denied []string
 	for _, m := range mounts {
-		if q.host.Shown(m.Path) != m.Path {
+		if q.host.UnlessDenied(m.Path) != m.Path {
 			denied = append(denied, regexp.QuoteMeta(m.Path))
 		}
 	}

@@ -1,7 +1,7 @@
 // Package mask replaces personal values in text with stand-ins. Under one key a value always has the same
 // stand-in, and without the key a guess cannot be tested against it.
 //
-// Masking is idempotent, keeps lines apart, and takes time linear in the input. A nil *Masker changes nothing.
+// Masking is idempotent, keeps lines apart, and takes time linear in the input. A nil *Masker masks nothing.
 package mask
 
 import (

@@ -137,7 +137,8 @@ func (c Call) Paths() []string {
 func (c Call) Mask(m *mask.Masker) {
 	for _, a := range c.Tool.Args {
 		if s, ok := reflect.TypeAssert[*Search](c.query.FieldByIndex(a.index).Addr()); ok && s.Text != "" {
-			s.mask, s.wanted = m, m.String(string(s.Text))
+			s.mask = m
+			s.want(m.String(string(s.Text)))
 		}
 	}
 }

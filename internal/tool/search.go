@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/auscult/auscult/internal/mask"
-	"github.com/auscult/auscult/internal/redact"
 )
 
 // Search is text to look for. It is held against a value as an answer would show that, redacted and masked,
@@ -13,19 +12,21 @@ import (
 type Search struct {
 	Text
 	mask *mask.Masker
-	// wanted is the text as an answer would show it.
-	wanted string
+	// wanted is the text as an answer would show it, and lower is that in lower case.
+	wanted, lower string
 }
 
 // UnmarshalText implements the grammar.
 func (s *Search) UnmarshalText(text []byte) error {
-	s.wanted = string(text)
+	s.want(string(text))
 	return s.Text.UnmarshalText(text)
 }
 
+func (s *Search) want(text string) { s.wanted, s.lower = text, strings.ToLower(text) }
+
 // In reports whether a value holds the text, in any case. Empty text is in everything.
 func (s Search) In(value string) bool {
-	return s.holds(value, func(shown string) bool { return strings.Contains(strings.ToLower(shown), strings.ToLower(s.wanted)) })
+	return s.holds(value, func(shown string) bool { return strings.Contains(strings.ToLower(shown), s.lower) })
 }
 
 // Fits reports whether a name matches the text as a glob.
@@ -43,5 +44,5 @@ func (s Search) InFailedLogin(name, from string) bool {
 
 func (s Search) holds(value string, test func(shown string) bool) bool {
 	// Without stand-ins, hiding only takes text away, so the raw value can preselect.
-	return s.Text == "" || (s.mask != nil || test(value)) && test(s.mask.String(redact.String(value)))
+	return s.Text == "" || (s.mask != nil || test(value)) && test(s.mask.Screen(value))
 }

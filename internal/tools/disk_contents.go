@@ -75,7 +75,7 @@ func showContents(ctx context.Context, h host.Host, mounts []linux.Mount, dir ho
 	for _, m := range linux.Storage(slices.DeleteFunc(slices.Clone(mounts), func(m linux.Mount) bool {
 		return m.Device == holder.Device || m.Path == dir.Path || !linux.Within(m.Path, dir.Path)
 	})) {
-		v.Skipped = append(v.Skipped, h.Shown(m.Path))
+		v.Skipped = append(v.Skipped, h.UnlessDenied(m.Path))
 	}
 	return v, err
 }

@@ -83,7 +83,7 @@ func showDevices(ctx context.Context, h host.Host, mounts []linux.Mount) (*devic
 		if i := slices.IndexFunc(mounts, func(m linux.Mount) bool {
 			return m.Device == d.Number || m.Source == "/dev/"+d.Name || m.Source == "/dev/mapper/"+d.Label
 		}); i >= 0 {
-			row.Mount = h.Shown(mounts[i].Path)
+			row.Mount = h.UnlessDenied(mounts[i].Path)
 		} else if strings.Contains(files.Text(swaps), "\n/dev/"+d.Name+" ") {
 			row.Mount = "swap"
 		}

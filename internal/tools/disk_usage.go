@@ -109,7 +109,7 @@ func fileSystemRows(ctx context.Context, h host.Host, mounts []linux.Mount, dir 
 	}
 	systems, err := collect.FileSystems(ctx, h, wanted)
 	for i := range systems {
-		systems[i].Path = h.Shown(systems[i].Path)
+		systems[i].Path = h.UnlessDenied(systems[i].Path)
 	}
 	slices.SortStableFunc(systems, func(a, b linux.FileSystem) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), strings.Compare(a.Path, b.Path))

@@ -129,7 +129,7 @@ func filesBelow(ctx context.Context, h host.Host, names, include []string) (file
 	const mostFiles = 10_000
 	included := func(name string) bool {
 		return len(include) == 0 || slices.ContainsFunc(include, func(glob string) bool {
-			matched, _ := path.Match(glob, path.Base(h.AsShown(name))) // a bad pattern matches nothing, as in grep
+			matched, _ := path.Match(glob, path.Base(h.Screened(name))) // a bad pattern matches nothing, as in grep
 			return matched
 		})
 	}

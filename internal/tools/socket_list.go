@@ -150,7 +150,7 @@ func compareSockets(a, b placedSocket) int {
 
 func bareSocketRow(h host.Host, s *linux.Socket) socketRow {
 	return socketRow{
-		Protocol: s.Protocol, State: s.State, Local: cmp.Or(endpoint(s.Local), h.Shown(s.Path)), Remote: endpoint(s.Remote),
+		Protocol: s.Protocol, State: s.State, Local: cmp.Or(endpoint(s.Local), h.UnlessDenied(s.Path)), Remote: endpoint(s.Remote),
 		Received: s.Received, Unsent: s.Unsent, PID: s.PID,
 	}
 }

@@ -117,7 +117,7 @@ func (h *Host) ContainerLog(ctx context.Context, r host.Runtime, name host.Conta
 		if i+1 < len(lines) {
 			after = lines[i+1].Text
 		}
-		lines[i].Text, before = h.Mask.String(redact.Line(before, line.Text, after)), line.Text
+		lines[i].Text, before = h.Mask.ScreenLine(before, line.Text, after), line.Text
 	}
 	if wanted > 0 && (parts >= q.Tail || len(lines) > wanted) {
 		return host.ContainerLog{Lines: lines[max(1, len(lines)-wanted):], Older: true}, err

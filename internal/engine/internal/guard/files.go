@@ -125,8 +125,8 @@ func screen[T any](ctx context.Context, h *Host, asked []string, entries []T, er
 	return kept, nil
 }
 
-// Shown implements host.Host. Reading the table has settled the rules.
-func (h *Host) Shown(name string) string {
+// UnlessDenied implements host.Host. Reading the table has settled the rules.
+func (h *Host) UnlessDenied(name string) string {
 	if len(h.target.Paths.Deny) == 0 {
 		return name
 	}

@@ -128,7 +128,7 @@ func (h *Host) redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
 		}
 		return ""
 	}
-	e.Message, e.Program = h.Mask.String(redact.Line(beside(older), e.Message, beside(newer))), h.Mask.String(redact.String(e.Program))
+	e.Message, e.Program = h.Mask.ScreenLine(beside(older), e.Message, beside(newer)), h.Mask.Screen(e.Program)
 	for name, value := range e.Fields {
 		e.Fields[name] = redactedValue(name, value)
 	}

@@ -83,7 +83,7 @@ func (l *listing) find(out []byte, byName bool) {
 			name, out = cutRecord(out)
 			target, out = cutRecord(out)
 		}
-		if len(name) > 0 && !l.hidden(name) && (!byName || l.AsShown(string(name)) == string(name)) {
+		if len(name) > 0 && !l.hidden(name) && (!byName || l.Screened(string(name)) == string(name)) {
 			l.add(func() string { return string(columns) + string(name) + l.arrow(string(name), string(target)) })
 		}
 	}

@@ -179,7 +179,7 @@ func (h *Host) matches(ctx context.Context, glob string) ([]host.Info, error) {
 		if slices.ContainsFunc(mounts, func(at linux.Mount) bool { return at.Path == m.Path && at.Type == "autofs" }) {
 			m.Err = errAutomount
 		}
-		if m.Err == nil && !host.MatchName(path.Base(glob), h.AsShown(path.Base(m.Path))) {
+		if m.Err == nil && !host.MatchName(path.Base(glob), h.Screened(path.Base(m.Path))) {
 			return true // or the pattern could spell out what the name hides
 		}
 		h.Missed(m.Path, m.Err)

@@ -8,11 +8,10 @@ import (
 	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
-	"github.com/auscult/auscult/internal/redact"
 )
 
-// AsShown implements host.Host.
-func (h *Host) AsShown(name string) string { return h.Mask.String(redact.String(name)) }
+// Screened implements host.Host.
+func (h *Host) Screened(name string) string { return h.Mask.Screen(name) }
 
 // mayMatch refuses every pattern while one of the names that the program would hold it against hides
 // something, or match and no-match would spell that out.
@@ -29,7 +28,7 @@ func (h *Host) mayMatch(ctx context.Context, line command.Line) error {
 		return fmt.Errorf("the names that the pattern could match cannot be listed: %w", err)
 	}
 	for _, name := range names {
-		if h.AsShown(name) != name {
+		if h.Screened(name) != name {
 			return policy.Refuse("commands", "%s would match a name that holds a secret or a masked value before it is redacted; %s", line.Name(), instead)
 		}
 	}
