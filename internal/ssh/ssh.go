@@ -126,7 +126,10 @@ func (c Client) Environment() []string {
 		"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "SSH_SK_PROVIDER",
 		"KRB5CCNAME", "KRB5_CONFIG", "SystemRoot", "ProgramData", "USERPROFILE", "USERNAME", "ComSpec",
 	}, c.PassEnv) {
-		if value, ok := os.LookupEnv(name); ok {
+		value, ok := os.LookupEnv(name)
+		// ssh starts a jump or a proxy through $SHELL, which for a service's account refuses. Without one it uses /bin/sh.
+		refuses := name == "SHELL" && (strings.HasSuffix(value, "/nologin") || strings.HasSuffix(value, "/false"))
+		if ok && !refuses {
 			env = append(env, name+"="+value)
 		}
 	}
