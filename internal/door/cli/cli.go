@@ -55,8 +55,11 @@ func failed(err error) error {
 
 // Run executes one command line and returns the exit status.
 func (p Program) Run(ctx context.Context, args []string) int {
-	return p.Execute(ctx, (&app{Program: p}).root(), args)
+	return p.Execute(ctx, p.Root(), args)
 }
+
+// Root is the tree of commands, for one run.
+func (p Program) Root() *cobra.Command { return (&app{Program: p}).root() }
 
 // Execute is Run for any root command, which gets our errors, hints and exit statuses.
 func (p Program) Execute(ctx context.Context, root *cobra.Command, args []string) int {

@@ -27,6 +27,11 @@ type app struct {
 
 // Run executes one command line and returns the exit status.
 func Run(ctx context.Context, p cli.Program, args []string) int {
+	return p.Execute(ctx, Root(p), args)
+}
+
+// Root is the tree of commands, for one run.
+func Root(p cli.Program) *cobra.Command {
 	a := &app{Program: p}
 	root := &cobra.Command{
 		Use:   "auscult-server",
@@ -53,7 +58,7 @@ func Run(ctx context.Context, p cli.Program, args []string) int {
 	root.AddCommand(p.GrantCommands(root.Name(), func(run func(context.Context, *engine.Engine) error) func(*cobra.Command, []string) error {
 		return a.with(func(ctx context.Context, s *server.Server, _ []string) error { return run(ctx, s.Own()) })
 	})...)
-	return p.Execute(ctx, root, args)
+	return root
 }
 
 func (a *app) options() (o server.Options, err error) {
