@@ -133,3 +133,18 @@ func (h *Histogram) Buckets(most int, least time.Duration) ([]Bucket, time.Durat
 	}
 	return buckets, time.Duration(width) * time.Second
 }
+
+// Onset is the finest bucket in which the count within a wider one gets going: the first with a quarter of the busiest's.
+func (h *Histogram) Onset(wide Bucket, width time.Duration, count func(Bucket) int) Bucket {
+	var within []Bucket
+	peak := 0
+	for _, start := range slices.Sorted(maps.Keys(h.buckets)) {
+		if h.floor(start, int64(width.Seconds())) == wide.Start.Unix() {
+			within, peak = append(within, *h.buckets[start]), max(peak, count(*h.buckets[start]))
+		}
+	}
+	if i := slices.IndexFunc(within, func(b Bucket) bool { return 4*count(b) >= peak }); i >= 0 {
+		return within[i]
+	}
+	return wide
+}

@@ -22,7 +22,7 @@ done
 dpkg -i /tmp/shop-1.0.deb
 sleep 1.1
 apt-get install -y /tmp/shop-2.0.deb
-sleep 6
+sleep 2.1
 runuser -u ops -- sudo sh -c 'echo port=0 >/etc/shop.conf' mysql --password=hunter2hunter2
 systemd-run -q --wait --unit shop sh -c 'for i in $(seq 40); do echo "ERROR cannot bind port $i"; done; sleep 0.2; exit 3' || true
 date '+%F %T ERROR checkout is down' >/var/log/shop.log
