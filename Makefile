@@ -6,13 +6,12 @@ export CGO_ENABLED := 0
 # Without paths in them, builds are alike in every clone, and share one cache.
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
 
-GOLANGCI_VERSION := v2.14.0
-GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 NODE24 ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/node24
 LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*\blab\b' .)))
 IMAGES := base full
 LAB_TIMEOUT := 20m
-PORTABLE := ./cmd/auscult
 
 .PHONY: build test test-full lint vet cross unit lab score bench docs packages images compile
 
@@ -24,10 +23,10 @@ test: packages
 	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules test/mcpcheck/node_modules compile
 	$(MAKE) --keep-going lint unit lab
 
-test-full:
-	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm" PORTABLE=./cmd/...
+test-full: cross
+	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm"
 
-compile: vet cross
+compile: vet
 	CGO_ENABLED=1 go build -race ./...
 
 lint: $(GOLANGCI)
@@ -37,8 +36,8 @@ vet:
 	go vet -tags lab ./...
 
 cross:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null $(PORTABLE)
-	GOOS=windows GOARCH=amd64 go build -o /dev/null $(PORTABLE)
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/...
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/...
 
 unit:
 	CGO_ENABLED=1 go test -race ./...
@@ -63,8 +62,10 @@ packages:
 images: packages
 	test/lab/prepare images $(IMAGES)
 
+# Compiling it takes minutes.
 $(GOLANGCI):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	if command -v micromamba >/dev/null; then micromamba create -qy -p $(dir $(@D)) -c conda-forge golangci-lint=$(GOLANGCI_VERSION); \
+	else GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION); fi
 
 test/mcpclient/node_modules: test/mcpclient/package-lock.json
 	if command -v npm >/dev/null; then npm ci --prefix $(@D) --no-audit --no-fund; touch $@; fi
