@@ -9,11 +9,13 @@ export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 NODE24 ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/node24
+GOVULNCHECK_VERSION := v1.11.0
+VULNDB := https://vuln.go.dev
 LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*\blab\b' .)))
 IMAGES := base full
 LAB_TIMEOUT := 20m
 
-.PHONY: build test test-full lint vet cross unit lab score bench docs packages images compile
+.PHONY: build test test-full lint vuln vet cross unit lab score bench docs packages images compile
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,7 +23,7 @@ build:
 # Downloads overlap compilation; tests start once the machine is quiet.
 test: packages
 	$(MAKE) -j4 images $(GOLANGCI) test/mcpclient/node_modules test/mcpcheck/node_modules compile
-	$(MAKE) --keep-going lint unit lab
+	$(MAKE) --keep-going lint vuln unit lab
 
 test-full: cross
 	LAB_FULL=1 $(MAKE) test LAB_TIMEOUT=60m IMAGES="$(IMAGES) managers vm"
@@ -31,6 +33,11 @@ compile: vet
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
+
+vuln:
+	@if why=$$(curl -fsSL -m 5 -o /dev/null $(VULNDB)/index/db.json 2>&1); \
+	then go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) -db $(VULNDB) ./cmd/...; \
+	else echo "govulncheck did not run, since its database is out of reach: $$why"; fi
 
 vet:
 	go vet -tags lab ./...
@@ -76,3 +83,5 @@ test/mcpcheck/node_modules: test/mcpcheck/package-lock.json
 	export PATH="$(NODE24)/bin:$$PATH"; \
 	if ! $(NEW_NODE) && command -v micromamba >/dev/null; then micromamba create -qy -p "$(NODE24)" -c conda-forge nodejs=24; hash -r; fi; \
 	if $(NEW_NODE); then npm ci --prefix $(@D) --no-audit --no-fund --ignore-scripts; touch $@; fi
+
+include release/targets.mk
