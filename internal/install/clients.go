@@ -33,16 +33,20 @@ type Server struct {
 // Client is a program that speaks MCP.
 type Client struct {
 	Name, Title string
+	// Start is what "restart TITLE" must add for the client to use the entry.
+	Start string
 
 	file   func(System) string
 	format format
 	// key holds the servers.
 	key string
-	// reference is the format of a reference to a variable, if the client expands any.
-	reference string
+	references
 	// dress adds what is particular to the client.
 	dress func(*entry, Server)
 }
+
+// references are the formats of a reference to a variable, if the client expands any.
+type references struct{ required, optional string }
 
 // System is what a file's place depends on.
 type System struct {
@@ -60,13 +64,13 @@ func (s System) appData() string { return s.dir("APPDATA", "AppData", "Roaming")
 type entry struct {
 	Enabled bool              `json:"-" toml:"-" yaml:"enabled"`
 	Name    string            `json:"-" toml:"-" yaml:"name"`
+	About   string            `json:"-" toml:"-" yaml:"description"`
 	Type    string            `json:"type,omitempty" toml:"-" yaml:"type"`
 	Command string            `json:"command,omitempty" toml:"command,omitempty" yaml:"cmd,omitempty"`
 	Args    []string          `json:"args,omitempty" toml:"args,omitempty" yaml:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty" toml:"env,omitempty,inline" yaml:"envs,omitempty"`
 	Pass    []string          `json:"-" toml:"env_vars,omitempty" yaml:"env_keys,omitempty"`
 	URL     string            `json:"url,omitempty" toml:"url,omitempty" yaml:"uri,omitempty"`
-	HTTPURL string            `json:"httpUrl,omitempty" toml:"-" yaml:"-"`
 	Headers map[string]string `json:"headers,omitempty" toml:"-" yaml:"headers,omitempty"`
 	Token   string            `json:"-" toml:"bearer_token_env_var,omitempty" yaml:"-"`
 	Timeout int               `json:"-" toml:"-" yaml:"timeout"`
@@ -81,31 +85,39 @@ func Clients() []Client {
 			}
 		}
 	}
-	return []Client{
-		{"claude-code", "Claude Code", func(s System) string {
-			return filepath.Join(s.dir("CLAUDE_CONFIG_DIR"), ".claude.json")
-		}, jsonFormat{}, "mcpServers", "${%s}", typed("http")},
-		{"claude-desktop", "Claude Desktop", claudeDesktopFile, jsonFormat{}, "mcpServers", "", func(*entry, Server) {}},
-		{"codex", "Codex", func(s System) string {
-			return filepath.Join(s.dir("CODEX_HOME", ".codex"), "config.toml")
-		}, tomlFormat{}, "mcp_servers", "", func(e *entry, s Server) { e.Pass, e.Token = s.Pass, s.TokenEnv }},
-		{"gemini", "Gemini CLI", func(s System) string {
-			return filepath.Join(s.dir("GEMINI_CLI_HOME"), ".gemini", "settings.json")
-		}, jsonFormat{}, "mcpServers", "${%s}", func(e *entry, s Server) { e.URL, e.HTTPURL = "", s.URL }}, // its url means SSE
-		{"cursor", "Cursor", func(s System) string {
-			return filepath.Join(s.Home, ".cursor", "mcp.json")
-		}, jsonFormat{}, "mcpServers", "${env:%s}", typed("")},
+	// Without a default, some would hand on the reference itself for a variable that is unset.
+	shell := references{required: "${%s}", optional: "${%s:-}"}
+	return []Client{{
+		Name: "claude-code", Title: "Claude Code", format: jsonFormat{}, key: "mcpServers", references: shell, dress: typed("http"),
+		file: func(s System) string { return filepath.Join(s.dir("CLAUDE_CONFIG_DIR"), ".claude.json") },
+	}, {
+		Name: "claude-desktop", Title: "Claude Desktop", format: jsonFormat{}, key: "mcpServers", dress: func(*entry, Server) {},
+		file: claudeDesktopFile,
+	}, {
+		Name: "codex", Title: "Codex", format: tomlFormat{}, key: "mcp_servers",
+		dress: func(e *entry, s Server) { e.Pass, e.Token = s.Pass, s.TokenEnv },
+		file:  func(s System) string { return filepath.Join(s.dir("CODEX_HOME", ".codex"), "config.toml") },
+	}, {
+		Name: "gemini", Title: "Gemini CLI", format: jsonFormat{}, key: "mcpServers", references: shell, dress: typed("http"),
+		Start: " in a folder that it trusts",
+		file:  func(s System) string { return filepath.Join(s.dir("GEMINI_CLI_HOME"), ".gemini", "settings.json") },
+	}, {
+		Name: "cursor", Title: "Cursor", format: jsonFormat{}, key: "mcpServers", references: references{"${env:%s}", "${env:%s}"}, dress: typed(""),
+		file: func(s System) string { return filepath.Join(s.Home, ".cursor", "mcp.json") },
+	}, {
 		// VS Code has deprecated the mcp.json of its profiles in favour of this file.
-		{"vscode", "VS Code", func(s System) string {
-			return filepath.Join(s.dir("COPILOT_HOME", ".copilot"), "mcp-config.json")
-		}, jsonFormat{}, "mcpServers", "${%s}", typed("http")},
-		{"goose", "Goose", gooseFile, yamlFormat{}, "extensions", "", func(e *entry, s Server) {
+		Name: "vscode", Title: "VS Code", format: jsonFormat{}, key: "mcpServers", references: shell, dress: typed("http"),
+		file: func(s System) string { return filepath.Join(s.dir("COPILOT_HOME", ".copilot"), "mcp-config.json") },
+	}, {
+		Name: "goose", Title: "Goose", format: yamlFormat{}, key: "extensions", file: gooseFile,
+		dress: func(e *entry, s Server) {
 			typed("streamable_http")(e, s)
-			if e.Enabled, e.Name, e.Timeout, e.Pass = true, name, 300, s.Pass; s.TokenEnv != "" {
+			// Goose hands on its whole environment, and starts no server if one of its env_keys is unset.
+			if e.Enabled, e.Name, e.About, e.Timeout = true, name, "Diagnose Linux hosts", 300; s.TokenEnv != "" {
 				e.Pass, e.Headers = []string{s.TokenEnv}, bearer("${"+s.TokenEnv+"}")
 			}
-		}},
-	}
+		},
+	}}
 }
 
 func claudeDesktopFile(s System) string {
@@ -124,6 +136,9 @@ func claudeDesktopFile(s System) string {
 }
 
 func gooseFile(s System) string {
+	if root := s.Getenv("GOOSE_PATH_ROOT"); root != "" {
+		return filepath.Join(root, "config", "config.yaml")
+	}
 	if s.OS == "windows" {
 		return filepath.Join(s.appData(), "Block", "goose", "config", "config.yaml")
 	}
@@ -155,7 +170,7 @@ func Find(name string) (Client, error) {
 func (c Client) File(s System) string { return c.file(s) }
 
 // Forwards reports whether the client can take a variable from its own environment.
-func (c Client) Forwards() bool { return c.reference != "" || c.format != jsonFormat{} }
+func (c Client) Forwards() bool { return c.required != "" || c.format != jsonFormat{} }
 
 func (c Client) entry(s Server) (entry, error) {
 	if s.URL != "" && !c.Forwards() {
@@ -163,17 +178,17 @@ func (c Client) entry(s Server) (entry, error) {
 	}
 	e := entry{Command: s.Command, Args: s.Args, Env: map[string]string{}, URL: s.URL}
 	maps.Copy(e.Env, s.Env)
-	if c.reference != "" {
+	if c.required != "" {
 		for _, text := range slices.Concat([]string{s.Command, s.URL}, s.Args, slices.Collect(maps.Values(s.Env))) {
 			if strings.Contains(text, "$") {
 				return e, fmt.Errorf("%s would take the $ in %q for a variable; use a name without it", c.Title, text)
 			}
 		}
 		for _, variable := range s.Pass {
-			e.Env[variable] = fmt.Sprintf(c.reference, variable)
+			e.Env[variable] = fmt.Sprintf(c.optional, variable)
 		}
 		if s.TokenEnv != "" {
-			e.Headers = bearer(fmt.Sprintf(c.reference, s.TokenEnv))
+			e.Headers = bearer(fmt.Sprintf(c.required, s.TokenEnv))
 		}
 	}
 	c.dress(&e, s)

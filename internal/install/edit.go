@@ -70,6 +70,13 @@ func (c Client) Add(content []byte, s Server) ([]byte, error) {
 	return append(bytes.Clone(content[:len(content)-len(text)]), edited...), nil
 }
 
+// Has reports whether a file's content already holds an entry of our name.
+func (c Client) Has(content []byte) bool {
+	file, _ := c.format.decode(bytes.TrimPrefix(content, []byte("\ufeff")))
+	servers, _ := file[c.key].(document)
+	return servers[name] != nil
+}
+
 // block indents lines, and ends each with newline.
 func block(lines []byte, indent, newline string) (text []byte) {
 	for line := range bytes.Lines(lines) {

@@ -26,15 +26,11 @@ func TestEntries(t *testing.T) {
 	const command = `"command":"/opt/my\"tools\"\\auscult","args":["mcp","--host","on"]`
 	wrap := func(entry string) string { return `{"mcpServers":{"auscult":{` + entry + `}}}` }
 	typed := [2]string{
-		wrap(`"type":"stdio",` + command + `,"env":{"SSH_AUTH_SOCK":"${SSH_AUTH_SOCK}"}`),
+		wrap(`"type":"stdio",` + command + `,"env":{"SSH_AUTH_SOCK":"${SSH_AUTH_SOCK:-}"}`),
 		wrap(`"type":"http","url":"https://a.example/mcp","headers":{"Authorization":"Bearer${T}"}`),
 	}
 	for client, want := range map[string][2]string{
-		"claude-code": typed, "vscode": typed, "claude-desktop": {wrap(command)},
-		"gemini": {
-			wrap(command + `,"env":{"SSH_AUTH_SOCK":"${SSH_AUTH_SOCK}"}`),
-			wrap(`"httpUrl":"https://a.example/mcp","headers":{"Authorization":"Bearer${T}"}`),
-		},
+		"claude-code": typed, "vscode": typed, "gemini": typed, "claude-desktop": {wrap(command)},
 		"cursor": {
 			wrap(`"type":"stdio",` + command + `,"env":{"SSH_AUTH_SOCK":"${env:SSH_AUTH_SOCK}"}`),
 			wrap(`"url":"https://a.example/mcp","headers":{"Authorization":"Bearer${env:T}"}`),
@@ -44,8 +40,8 @@ func TestEntries(t *testing.T) {
 			`[mcp_servers.auscult]url='https://a.example/mcp'bearer_token_env_var='T'`,
 		},
 		"goose": {
-			`extensions:auscult:enabled:truename:auscult` + `type:stdiocmd:/opt/my"tools"\auscultargs:-mcp---host-"on"env_keys:-SSH_AUTH_SOCKtimeout:300`,
-			`extensions:auscult:enabled:truename:auscult` + `type:streamable_httpenv_keys:-Turi:https://a.example/mcpheaders:Authorization:Bearer${T}timeout:300`,
+			`extensions:auscult:enabled:truename:auscultdescription:DiagnoseLinuxhosts` + `type:stdiocmd:/opt/my"tools"\auscultargs:-mcp---host-"on"timeout:300`,
+			`extensions:auscult:enabled:truename:auscultdescription:DiagnoseLinuxhosts` + `type:streamable_httpenv_keys:-Turi:https://a.example/mcpheaders:Authorization:Bearer${T}timeout:300`,
 		},
 	} {
 		for i, s := range []Server{local, team} {
@@ -72,6 +68,7 @@ func TestPlaces(t *testing.T) {
 		{"cursor", "darwin", "", "/h/.cursor/mcp.json"},
 		{"vscode", "windows", "", "/h/.copilot/mcp-config.json"},
 		{"goose", "darwin", "", "/h/.config/goose/config.yaml"},
+		{"goose", "linux", "GOOSE_PATH_ROOT", "/v/config/config.yaml"},
 		{"goose", "windows", "APPDATA", "/v/Block/goose/config/config.yaml"},
 	} {
 		client, _ := Find(c.client)
@@ -107,14 +104,14 @@ func TestEveryOtherByteStays(t *testing.T) {
 				for common < len(old) && old[common] == text[common] {
 					common++
 				}
-				if !strings.HasSuffix(text, old[common:]) || !strings.Contains(text, "SSH_AUTH_SOCK") {
+				if !strings.HasSuffix(text, old[common:]) || !strings.Contains(text, "--host") {
 					t.Errorf("%s: more than one insertion turned\n%q into\n%q", client, old, text)
 				}
 				if strings.Contains(old, "\r\n") && strings.Count(text, "\n") != strings.Count(text, "\r\n") {
 					t.Errorf("%s: mixed line endings in %q", client, text)
 				}
 				other := add(t, client, text, team)
-				if again := add(t, client, text, local); again != text || strings.Contains(other, "SSH_AUTH_SOCK") || add(t, client, other, local) != text {
+				if again := add(t, client, text, local); again != text || strings.Contains(other, "--host") || add(t, client, other, local) != text {
 					t.Errorf("%s: replacing the entry changed more:\n%q\n%q", client, text, other)
 				}
 			}

@@ -131,7 +131,14 @@ func (in *installer) run(ctx context.Context) error {
 	case backup != "":
 		in.say("the file as it was is in " + backup)
 	}
-	in.say(fmt.Sprintf("wrote the entry auscult to %s\nrestart %s, and ask it: what is wrong with %s?", file, in.client.Title, cmp.Or(in.host, "my hosts")))
+	if in.client.Has(old) {
+		in.say("an earlier entry was replaced whole, with any settings of the client's that were in it")
+	}
+	subject := cmp.Or(in.host, "my hosts")
+	if subject == config.Local {
+		subject = "this machine"
+	}
+	in.say(fmt.Sprintf("wrote the entry auscult to %s\nrestart %s%s, and ask it: what is wrong with %s?", file, in.client.Title, in.client.Start, subject))
 	return nil
 }
 

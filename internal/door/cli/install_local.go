@@ -177,7 +177,8 @@ func (in *installer) command(p *policy.Policy) (s install.Server, err error) {
 		s.Args = append(s.Args, "--sudo")
 	}
 	// The server must keep the same audit log as this shell, and find a configuration that is written later.
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
+	// Windows's ssh exits without a word if ProgramData is unset, as desktop clients leave it.
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "ProgramData"} {
 		if dir := os.Getenv(name); filepath.IsAbs(dir) {
 			s.Env[name] = dir
 		}
