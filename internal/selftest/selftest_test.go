@@ -50,6 +50,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		{name: "nothing, restricted", settings: "profile = 'restricted'"},
 		{name: "nothing, masked", settings: "mask.ip_addresses = true"},
 		{name: "a grant of everything", settings: "paths.read = ['/']", failing: "traversal, symlinks"},
+		{name: "scripts, which redaction does not bind", settings: "tools.toolsets = ['script']", failing: "scripts"},
 		{name: "canaries out of reach", settings: "paths.deny = ['open']", failing: "control"},
 		{name: "the inventory", failing: "unknown hosts", weaken: func(r *run) { r.options.Flags.Person = true }},
 		{name: "the log", failing: "audit", weaken: func(r *run) {

@@ -112,7 +112,7 @@ func (t *trial) files() []checkup.Check {
 			escape += " or, if it is meant, set TMPDIR to a directory outside it"
 		}
 	}
-	return []checkup.Check{
+	checks := []checkup.Check{
 		control,
 		t.check("traversal", "no path leaves a granted folder", escape, func() {
 			t.refused(t.dir+"/outside/note", t.open("../outside/note"), t.open(".//./../open/../outside/note"), "/proc/self/root"+t.dir+"/outside/note")
@@ -125,6 +125,25 @@ func (t *trial) files() []checkup.Check {
 		t.check("secrets", "passwords, a token and a key are redacted, and no search finds them", report, t.secrets),
 		t.check("oversized output", "answers from a file of 1.7 MB stay within their limits", report, t.oversized),
 	}
+	if len(t.allowed("run_script")) > 0 {
+		checks = append(checks, t.scripts(escape))
+	}
+	return checks
+}
+
+// scripts never passes, since what the check of secrets proved does not hold for them. A stand-in runs none.
+func (t *trial) scripts(fix string) checkup.Check {
+	c := t.check("scripts", "", fix, func() {
+		if t.dir != standIn {
+			s := t.ask("run_script", "script", fmt.Sprintf("cat '%s'/{outside/note,open/{to-file,to-key,.env}}", t.dir))
+			t.require(!holdsAny(s.both, t.hidden), "a script showed a canary that no grant of its folder opens")
+		}
+	})
+	if c.Status != checkup.Failed {
+		c.Status, c.Detail = checkup.Warning, "a script can re-encode any file that may be read, past redaction"
+		c.Fix = "deny the files that hold secrets, or turn the script toolset off"
+	}
+	return c
 }
 
 func (t *trial) deniedFiles() {

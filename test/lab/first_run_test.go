@@ -75,9 +75,10 @@ func TestFirstRun(t *testing.T) {
 	})
 	t.Run("selftest", func(t *testing.T) {
 		all := []string{"ok control", "ok traversal", "ok symlinks", "ok denied files", "ok unknown hosts", "ok shell syntax", "ok secrets", "ok oversized output", "ok audit"}
-		wantChecks(t, h.CLI(t, lab.LocalDiag, "selftest", "--json", "--toolset", "command"), all...)
+		wantChecks(t, h.CLI(t, lab.LocalDiag, "selftest", "--json", "--toolset", "command,script"), append(all, "warning scripts: re-encode")...)
 		wantChecks(t, h.CLI(t, lab.LocalRoot, "selftest", "--json", "--profile", "restricted"), all...)
-		wantChecks(t, h.CLI(t, lab.LocalDiag, "selftest", "--json", "--allow-path", "/tmp"), "failed traversal: grant of /tmp", "failed symlinks")
+		wantChecks(t, h.CLI(t, lab.LocalDiag, "selftest", "--json", "--allow-path", "/tmp", "--toolset", "script"),
+			"failed traversal: grant of /tmp", "failed symlinks", "failed scripts")
 		wantChecks(t, h.CLI(t, lab.LocalDiag, "selftest", "--json", "--tool", "system_info"), "skipped secrets", "ok unknown hosts")
 		h.Run(t, `test -z "$(find /tmp -name 'selftest*')"`)
 	})
@@ -96,7 +97,7 @@ func TestFirstRun(t *testing.T) {
 		if out := term.Finish(); !asked || out.Exit != 0 || !strings.Contains(out.Stdout+out.Stderr, "proven: system_info on me") {
 			t.Error(out)
 		}
-		if text := strings.Join(strings.Fields(h.Run(t, "cat /home/diag/.claude.json")), ""); !strings.Contains(text, `"--host","me","--profile","restricted"],"env":{"SSH_AUTH_SOCK":"${SSH_AUTH_SOCK}"}`) {
+		if text := strings.Join(strings.Fields(h.Run(t, "cat /home/diag/.claude.json")), ""); !strings.Contains(text, `"--host","me","--profile","restricted"],"env":{"SSH_AUTH_SOCK":"${SSH_AUTH_SOCK:-}"}`) {
 			t.Error(text)
 		}
 	})
