@@ -117,7 +117,7 @@ func (e *Engine) within(ctx context.Context, req Request) Reply {
 // takeStep hands the job's step to the host's gate, or takes it on this machine.
 func (e *Engine) takeStep(ctx context.Context, j *job, m *machine, o *outcome) error {
 	if m.gate != nil {
-		return e.askGate(ctx, j, m.gate, o)
+		return e.askGate(ctx, j, m, o)
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()

@@ -13,7 +13,6 @@ import (
 
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/config"
-	"github.com/auscult/auscult/internal/engine/internal/gated"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
@@ -23,7 +22,13 @@ import (
 
 // askGate hands a whole call to a host's gate. What comes back is as hostile as any host's text, and
 // passes the rest of the pipeline like a tool's own result.
-func (e *Engine) askGate(ctx context.Context, j *job, gate *gated.Gate, o *outcome) error {
+func (e *Engine) askGate(ctx context.Context, j *job, m *machine, o *outcome) error {
+	done, err := m.dialer.AwaitTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	gate := m.gate
 	if err := awaitPerson(ctx, e.options.Terminal, gate.Hello); err != nil {
 		return err
 	}

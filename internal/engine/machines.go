@@ -26,8 +26,7 @@ type machine struct {
 	guarded *guard.Machine
 	gate    *gated.Gate
 	closer  io.Closer
-	// quiet hears when a login is only waiting for the host.
-	quiet chan struct{}
+	dialer  link.Dialer
 
 	key     machineKey
 	users   int
@@ -36,19 +35,15 @@ type machine struct {
 }
 
 func (e *Engine) connect(j *job, t *policy.Target) (*machine, error) {
-	o, m := e.options, &machine{quiet: make(chan struct{}, 1)}
-	d := link.Dialer{Client: e.certified(j.state, t, e.client(j.state, t.Name, t.Login)), Quiet: func() {
-		select {
-		case m.quiet <- struct{}{}:
-		default:
-		}
-	}}
+	o := e.options
+	d := link.Dialer{Client: e.certified(j.state, t, e.client(j.state, t.Name, t.Login)), Seat: link.NewSeat()}
 	// Several ssh at once cannot share a terminal.
 	d.Prompt = d.Prompt && len(j.targets) == 1
 	many := len(j.targets) > fewHosts || !o.Flags.Person && len(j.policy.Inventory()) > fewHosts
-	if many || o.Connections != nil { // a server's callers may all log in to one host at once
+	if o.Connect == nil && (many || o.Connections != nil) { // a server's callers may all log in to one host at once
 		d.Crowd = &e.machines.crowd
 	}
+	m := &machine{dialer: d}
 	var system host.System
 	var err error
 	switch {

@@ -73,7 +73,7 @@ func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) er
 		defer close(ended)
 		go func() {
 			select {
-			case <-m.quiet:
+			case <-m.dialer.Seat.Quiet:
 				quiet()
 			case <-ended:
 			}
@@ -86,8 +86,13 @@ func (e *Engine) reach(ctx context.Context, j *job, o *outcome, quiet func()) er
 		return err
 	}
 	if m.gate != nil {
-		return e.askGate(ctx, j, m.gate, o)
+		return e.askGate(ctx, j, m, o)
 	}
+	done, err := m.dialer.AwaitTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	h := guard.New(m.guarded, o.target)
 	if j.call.Tool.Risk == tool.Content {
 		h.Mask = j.mask // other tools follow the paths and addresses that they read

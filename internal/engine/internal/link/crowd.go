@@ -1,10 +1,7 @@
 package link
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +10,8 @@ import (
 const (
 	// lanes keeps the logins under way at one sshd below 10, where its default MaxStartups begins to drop them.
 	lanes = 6
-	// quietAfter is how long a login may wait for its host before other hosts may take its place.
-	quietAfter = time.Second
+	// places is how many logins may be at work at once while a processor is busy: ours, or one that many hosts share.
+	places = 4
 )
 
 // Crowd paces the logins to many hosts, and bounds their replies together. The zero value is ready.
@@ -24,43 +21,45 @@ type Crowd struct {
 
 	mu    sync.Mutex
 	doors map[string]*door
+	cpu   *processor
 }
 
 // door is the logins under way at one sshd.
 type door struct {
+	cpu   *processor
 	lanes chan struct{}
-	// entered counts the logins that got a lane.
-	entered atomic.Uint64
-}
-
-// admit waits for a lane at the first sshd on the way to the host, which may be a jump host that many share.
-func (c *Crowd) admit(ctx context.Context, d Dialer) (*login, error) {
-	if c == nil || d.Destination == "" {
-		return &login{leave: func() {}}, nil
-	}
-	settings, err := d.Settings(ctx)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	jump, _, _ := strings.Cut(settings["proxyjump"], ",")
-	return c.door(cmp.Or(jump, settings["proxycommand"], settings["hostname"]+":"+settings["port"])).enter(ctx, d.Quiet)
+	// entered counts the logins that got a lane, and silent those in one whose host says nothing.
+	entered, silent atomic.Int64
 }
 
 func (c *Crowd) door(name string) *door {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.doors == nil {
-		c.doors = map[string]*door{}
+		c.doors, c.cpu = map[string]*door{}, &processor{places: make(chan struct{}, places)}
 	}
 	if c.doors[name] == nil {
-		c.doors[name] = &door{lanes: make(chan struct{}, lanes)}
+		c.doors[name] = &door{cpu: c.cpu, lanes: make(chan struct{}, lanes)}
 	}
 	return c.doors[name]
 }
 
-// enter waits for a lane. A queue that does not move is behind a host that does not answer, so other hosts
-// may take the place of those in it. One that is only long keeps them out, since their deadlines would run in it.
-func (d *door) enter(ctx context.Context, quiet func()) (*login, error) {
+// enter waits for a lane, and then for the processor. It calls stuck if the lanes are all held by logins whose
+// host does not answer, and quiet if this one's does not.
+func (d *door) enter(ctx context.Context, stuck, quiet func()) (*login, error) {
+	if err := d.awaitLane(ctx, stuck); err != nil {
+		return nil, err
+	}
+	select {
+	case d.cpu.places <- struct{}{}:
+		return newLogin(d, quiet), nil
+	case <-ctx.Done():
+		<-d.lanes
+		return nil, ctx.Err()
+	}
+}
+
+func (d *door) awaitLane(ctx context.Context, stuck func()) error {
 	entered := make(chan struct{})
 	defer close(entered)
 	go func() { // apart, since to wake from the wait below is to lose one's turn
@@ -71,8 +70,8 @@ func (d *door) enter(ctx context.Context, quiet func()) (*login, error) {
 				return
 			case <-time.After(3 * quietAfter):
 			}
-			if d.entered.Load() == before {
-				quiet()
+			if d.entered.Load() == before && d.silent.Load() == lanes {
+				stuck()
 				return
 			}
 		}
@@ -80,60 +79,36 @@ func (d *door) enter(ctx context.Context, quiet func()) (*login, error) {
 	select {
 	case d.lanes <- struct{}{}:
 		d.entered.Add(1)
-		return &login{leave: sync.OnceFunc(func() { <-d.lanes }), quiet: time.AfterFunc(quietAfter, quiet)}, nil
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
-// login follows one login through ssh's error output, which with -v tells a handshake from a wait.
-type login struct {
-	leave func()
-	quiet *time.Timer
+// processor is the places that all doors share. A login that is under way cannot wait for one, so it may be owed it.
+type processor struct {
+	places chan struct{}
 
-	mu     sync.Mutex
-	stderr []byte
-	read   int
-	ended  bool
+	mu   sync.Mutex
+	owed int
 }
 
-func (l *login) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.ended || len(l.stderr) > 256<<10 {
-		return len(p), nil
+func (p *processor) seize() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	select {
+	case p.places <- struct{}{}:
+	default:
+		p.owed++
 	}
-	l.stderr = append(l.stderr, p...)
-	for l.quiet != nil {
-		line, _, whole := bytes.Cut(l.stderr[l.read:], []byte("\n"))
-		if !whole {
-			break
-		}
-		switch l.read += len(line) + 1; {
-		case bytes.HasPrefix(line, []byte("debug1: Remote protocol version")):
-			l.quiet.Stop()
-		case bytes.HasPrefix(line, []byte("Authenticated to ")):
-			l.leave()
-			// A host that is slow now is more likely busy than dead, and more logins would only slow it further.
-			l.quiet.Reset(5 * quietAfter)
-		case bytes.HasPrefix(line, []byte("debug1: channel_connect_stdio_fwd")): // that was a jump host
-			l.quiet.Reset(quietAfter)
-		}
-	}
-	return len(p), nil
 }
 
-func (l *login) said() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return string(l.stderr)
-}
-
-func (l *login) end() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.ended, l.stderr = true, nil
-	if l.leave(); l.quiet != nil {
-		l.quiet.Stop()
+func (p *processor) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.owed > 0 {
+		p.owed--
+	} else {
+		<-p.places
 	}
 }

@@ -23,10 +23,9 @@ var ErrLost = status.Errorf(status.Unavailable, "the SSH connection was lost; th
 // Dialer opens links to one host. Without a Destination, they run on this machine.
 type Dialer struct {
 	ssh.Client
-	// Crowd is set when many hosts are dialled together.
+	// Crowd is set when many hosts are dialled together, and needs a Seat.
 	Crowd *Crowd
-	// Quiet, with a Crowd, hears when a login is only waiting for its host, and so costs us nothing.
-	Quiet func()
+	Seat  *Seat
 }
 
 // Session is what runs on a link.
@@ -41,9 +40,22 @@ type Session struct {
 }
 
 // Dial opens a link. The context bounds the login, not the link.
-func (d Dialer) Dial(ctx context.Context, s Session) (*Link, error) {
+func (d Dialer) Dial(ctx context.Context, s Session) (l *Link, err error) {
+	if d.paced() {
+		d.Seat.links.Add(1)
+		defer func() {
+			if l == nil {
+				d.Seat.links.Add(-1)
+				return
+			}
+			go func() {
+				<-l.Closed
+				d.Seat.links.Add(-1)
+			}()
+		}()
+	}
 	for try := 1; ; try++ {
-		l, err := d.dial(ctx, s)
+		l, err = d.dial(ctx, s)
 		if !errors.Is(err, ssh.ErrDropped) || try == 4 {
 			return l, err
 		}
@@ -56,16 +68,12 @@ func (d Dialer) Dial(ctx context.Context, s Session) (*Link, error) {
 }
 
 func (d Dialer) dial(ctx context.Context, s Session) (*Link, error) {
-	login, err := d.Crowd.admit(ctx, d)
+	login, err := d.admit(ctx)
 	if err != nil {
 		return nil, d.Interrupted(err)
 	}
 	defer login.end()
-	limit := 2 * d.ConnectTimeout
-	if d.Prompt {
-		limit = PersonTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, d.patience())
 	defer cancel()
 	certified, forget, err := d.Certify(ctx)
 	if err != nil {
@@ -76,6 +84,7 @@ func (d Dialer) dial(ctx context.Context, s Session) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	login.begin()
 	l, err := start(cmd, io.MultiWriter(login, s.Stderr))
 	if err != nil {
 		return nil, err
@@ -105,6 +114,14 @@ func (d Dialer) dial(ctx context.Context, s Session) (*Link, error) {
 		}
 	}
 	return nil, d.Explain(login.said())
+}
+
+// patience is how long a login may take.
+func (d Dialer) patience() time.Duration {
+	if d.Prompt {
+		return PersonTimeout
+	}
+	return 2 * d.ConnectTimeout
 }
 
 func (d Dialer) command(ctx context.Context, remote string) (*exec.Cmd, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -171,7 +172,7 @@ func (s *stream) answerSudo(l *link.Link, password func() (string, error)) error
 	}
 }
 
-// parseHello reads the loop's stat line, time, uid and user; the starts of a program and of smaps; and the zone file.
+// parseHello reads the loop's stat line, time, uids and user; the start of a program and the page size; and the zone file.
 func parseHello(hello []byte, at time.Time) (host.Self, error) {
 	text, rest, _ := bytes.Cut(hello, []byte{0})
 	smaps, zone, _ := bytes.Cut(rest, []byte{0})
@@ -181,7 +182,8 @@ func parseHello(hello []byte, at time.Time) (host.Self, error) {
 		return host.Self{}, errGarbled
 	}
 	session, badSession := strconv.Atoi(stat[3])
-	uid, badUID := strconv.Atoi(lines[2])
+	var uid int
+	_, badUID := fmt.Sscanf(lines[2], "Uid: %d %d", new(int), &uid)               // the second is the effective one
 	clock, badClock := strconv.ParseFloat(strings.TrimRight(lines[1], ".%N"), 64) // BusyBox may lack %N
 	if errors.Join(badSession, badUID, badClock) != nil {
 		return host.Self{}, errGarbled

@@ -51,14 +51,23 @@ op_run() {
 
 op_ping() { arg || :; }
 
+# field prints the first line of a file that starts with a name. A program would cost every login 2 ms.
+field() {
+	while read -r line; do
+		case $line in "$1"*) break ;; esac
+	done <"$2"
+	printf '%s\n' "$line"
+}
+
 hello() {
 	read -r line <"/proc/$$/stat"
 	printf '\nauscult ready\n%s\n' "$line"
 	which date && $program +%s.%N
-	which id && $program -u && { $program -un 2>/dev/null || :; }
-	printf '\0'
-	$head -c 6 /proc/self/exe 2>/dev/null
-	$head -c 1024 /proc/self/smaps
+	field Uid: "/proc/$$/status"
+	which id && $program -un 2>/dev/null
+	read -r line 2>/dev/null <"/proc/$$/exe"
+	printf '\0%.6s' "$line"
+	field KernelPageSize: "/proc/$$/smaps"
 	printf '\0'
 	$head -c 65536 /etc/localtime 2>/dev/null
 	printf 'auscult listens\n'

@@ -97,7 +97,7 @@ func TestAProgramInheritsNothingOfOurs(t *testing.T) {
 
 func FuzzReplies(f *testing.F) {
 	f.Add([]byte("B\x00/a\x00/e\x00\x00xNONCEyxNONCEydataxNONCEyN/b\x00S81a4 0 0 1 8 1 2 3 -4NONCE/cNONCE'/c' -> 'd'NONCE\n"), "head: can't stat '/a': Permission denied")
-	f.Add([]byte("1 (sh) S 1 1 1\n1.%N\n0\nroot\n\x00KernelPageSize: 4 kB\x00TZif"), ": : ''")
+	f.Add([]byte("1 (sh) S 1 1 1\n1.%N\nUid:\t0\t0\nroot\n\x00KernelPageSize: 4 kB\x00TZif"), ": : ''")
 	f.Fuzz(func(_ *testing.T, output []byte, stderr string) {
 		records, _ := parseRecords(result{output: output, sep: []byte("NONCE")})
 		records, _ = withComplaints(records, "read", parseComplaints(stderr))
