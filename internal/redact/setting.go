@@ -47,7 +47,8 @@ func (sc *scanner) setting(at int) int {
 	case sep > i:
 		end = sc.directive(n, sep)
 	}
-	return max(to, end)
+	// What was taken for a value may end in another name, whose own value lies beyond it.
+	return max(to, end-maxName)
 }
 
 // strengthInPlace rates a vague name by what comes before it: "API key", or the start of a query's parameter.
