@@ -76,6 +76,15 @@ func Text(data []byte) ([]byte, error) {
 	return text, err
 }
 
+// ReadText reads a file that a person saved, as Text gives it.
+func ReadText(file string) ([]byte, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return Text(data)
+}
+
 func readFile(file string) ([]byte, error) {
 	f, err := os.Open(file)
 	if err != nil {

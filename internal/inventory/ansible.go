@@ -2,6 +2,7 @@
 package inventory
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -18,8 +19,9 @@ import (
 type Found struct {
 	Name string
 	Host config.Host
-	// Skip says why it cannot be imported, and Note what is left out if it is.
-	Skip, Note string
+	// Skip says why it cannot be imported, and Notes what is left out if it is.
+	Skip  string
+	Notes []string
 }
 
 // ansibleEntry is a group or, under the name "_meta", the hosts' variables.
@@ -27,6 +29,8 @@ type ansibleEntry struct {
 	Hosts    []value                     `json:"hosts"`
 	Children []value                     `json:"children"`
 	Vars     map[string]map[string]value `json:"hostvars"`
+	// Shared is only there if the hosts' variables lack those of their groups.
+	Shared map[string]value `json:"vars"`
 }
 
 // value is the text of a scalar. Ansible wraps text from a plug-in as {"__ansible_unsafe": "..."}.
@@ -55,14 +59,19 @@ func Ansible(data []byte) ([]Found, error) {
 		err = json.Unmarshal(text, &entries)
 	}
 	if _, listed := entries["_meta"]; err != nil || !listed {
-		return nil, errors.New("this is not the JSON of ansible-inventory --list; pipe that command's output to --ansible -")
+		where := ""
+		if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
+			where = fmt.Sprintf(" (line %d: %v)", 1+bytes.Count(text[:bad.Offset], []byte("\n")), bad)
+		}
+		return nil, fmt.Errorf("this is not the JSON of ansible-inventory --list%s; pipe that command's output to --ansible -", where)
 	}
 	groups := map[string][]string{}
 	for _, group := range slices.Sorted(maps.Keys(entries)) {
+		if len(entries[group].Shared) > 0 {
+			return nil, fmt.Errorf("the variables of the group %.64q are not applied to its hosts; run ansible-inventory --list without --export", group)
+		}
 		for name := range members(entries, group) {
-			if groups[name] = append(groups[name], group); group == "all" || group == "ungrouped" || config.CheckHostName(group) != nil {
-				groups[name] = groups[name][:len(groups[name])-1]
-			}
+			groups[name] = append(groups[name], group)
 		}
 	}
 	var found []Found
@@ -90,19 +99,33 @@ func ansibleHost(name string, groups []string, vars map[string]value) Found {
 	get := func(setting string) string {
 		return string(cmp.Or(vars["ansible_ssh_"+setting], vars["ansible_"+setting]))
 	}
-	f := Found{Name: name, Host: config.Host{Groups: groups, SSH: get("host"), User: get("user"), Key: get("private_key_file")}}
+	f := Found{Name: name, Host: config.Host{SSH: get("host"), User: get("user"), Key: get("private_key_file")}}
+	for _, group := range groups {
+		if err := config.CheckHostName(group); err != nil {
+			f.Notes = append(f.Notes, "a group is left out, since "+err.Error())
+		} else if group != "all" && group != "ungrouped" {
+			f.Host.Groups = append(f.Host.Groups, group)
+		}
+	}
 	port, err := strconv.Atoi(cmp.Or(get("port"), "0"))
 	f.Host.Port = port
 	connection := get("connection")
 	switch connection = connection[strings.LastIndexByte(connection, '.')+1:]; {
 	case !slices.Contains([]string{"", "ssh", "smart", "paramiko", "paramiko_ssh"}, connection):
 		f.Skip = fmt.Sprintf("it is reached by %q, not SSH", connection)
-	case err != nil || strings.Contains(f.Host.SSH+f.Host.User+f.Host.Key, "{{"):
+	case strings.Contains(f.Host.SSH+f.Host.User+f.Host.Key+get("port"), "{{"):
 		f.Skip = "its login is a template, which only Ansible can fill in"
-	case get("common_args") != "" || get("extra_args") != "" || get("args") != "":
-		f.Note = "its ssh arguments are left out; put them in your SSH configuration"
-	case get("pass") != "" || get("password") != "":
-		f.Note = "its password is left out; set password_env"
+	case err != nil:
+		f.Skip = fmt.Sprintf("its port %.16q is not a number", get("port"))
+	}
+	if get("common_args")+get("extra_args")+get("args") != "" {
+		f.Notes = append(f.Notes, "its ssh arguments are left out; put them in your SSH configuration")
+	}
+	if get("pass")+get("password") != "" {
+		f.Notes = append(f.Notes, "its password is left out; set password_env")
+	}
+	if slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(get("become"))) {
+		f.Notes = append(f.Notes, "ansible_become is left out; set sudo = true if Auscult is to use sudo there")
 	}
 	return f
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/inventory"
 )
 
@@ -29,7 +31,7 @@ func TestAnsible(t *testing.T) {
 		}
 		var got []string
 		for _, f := range found {
-			got = append(got, fmt.Sprintf("%s %v %s@%s:%d %s|%.24s|%.24s", f.Name, f.Host.Groups, f.Host.User, f.Host.SSH, f.Host.Port, f.Host.Key, f.Skip, f.Note))
+			got = append(got, fmt.Sprintf("%s %v %s@%s:%d %s|%.24s|%.24s", f.Name, f.Host.Groups, f.Host.User, f.Host.SSH, f.Host.Port, f.Host.Key, f.Skip, strings.Join(f.Notes, "")))
 		}
 		if diff := cmp.Diff([]string{
 			"db1 [db prod] ops@192.0.2.7:2222 ||",
@@ -45,10 +47,35 @@ func TestAnsible(t *testing.T) {
 	}
 }
 
+func TestAnsibleLosesNothingSilently(t *testing.T) {
+	for text, want := range map[string][]string{
+		`{"_meta": {"hostvars": {"a": {"ansible_password": "x", "ansible_ssh_common_args": "-J b", "ansible_become": true}}}, "web servers": {"hosts": ["a"]}}`: {
+			`"web servers" is not a name`, "ssh arguments", "password", "ansible_become",
+		},
+		`{"_meta": {"hostvars": {"a": {"ansible_port": "ssh"}}}, "web": {"hosts": ["a"]}}`: {`port "ssh"`},
+		`{"_meta": {}, "web": {"hosts": ["a"], "vars": {"ansible_user": "ops"}}}`:          {"without --export"},
+		"{\n\"_meta\": {}\n}\n[WARNING]: no inventory":                                     {"line 4"},
+	} {
+		found, err := inventory.Ansible([]byte(text))
+		for _, phrase := range want {
+			if got := fmt.Sprint(found, err); !strings.Contains(got, phrase) {
+				t.Errorf("no %q in %s", phrase, got)
+			}
+		}
+	}
+}
+
 func FuzzAnsible(f *testing.F) {
 	f.Add([]byte(listing))
 	f.Add([]byte(`{"_meta": {}, "a": {"children": ["a"], "hosts": [null, 1]}}`))
-	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = inventory.Ansible(data) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		found, _ := inventory.Ansible(data)
+		for i, f := range found {
+			if i > 0 && found[i-1].Name >= f.Name || slices.ContainsFunc(f.Host.Groups, func(g string) bool { return config.CheckHostName(g) != nil }) {
+				t.Errorf("%+v", found)
+			}
+		}
+	})
 }
 
 func TestSSHConfig(t *testing.T) {

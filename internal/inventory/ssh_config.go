@@ -30,10 +30,7 @@ func aliases(file string, seen map[string]bool, depth int) ([]string, error) {
 		return nil, nil
 	}
 	seen[file] = true
-	data, err := os.ReadFile(file)
-	if err == nil {
-		data, err = config.Text(data)
-	}
+	data, err := config.ReadText(file)
 	if err != nil {
 		return nil, fmt.Errorf("the SSH configuration: %w", err)
 	}

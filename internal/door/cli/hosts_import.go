@@ -119,8 +119,11 @@ func (s *desk) importHosts(found []inventory.Found, groups []string) (string, er
 			}
 			if f.Skip != "" {
 				fmt.Fprintf(&remarks, "skipped %q: %s\n", f.Name, f.Skip)
-			} else if added++; f.Note != "" {
-				fmt.Fprintf(&remarks, "%s: %s\n", f.Name, f.Note)
+				continue
+			}
+			added++
+			for _, note := range f.Notes {
+				fmt.Fprintf(&remarks, "%s: %s\n", f.Name, note)
 			}
 		}
 		return nil
