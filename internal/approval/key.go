@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/status"
 )
 
@@ -84,13 +85,13 @@ type Person struct {
 
 // Open asks for the passphrase of the key in a file. A hardware key asks for its touch when it signs.
 func Open(file string, p Person) (Signer, error) {
-	private, err := os.ReadFile(file)
+	private, err := config.ReadText(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no approver key at %s; make one with auscult approver init", file)
 	} else if err != nil {
 		return nil, err
 	}
-	if text, err := os.ReadFile(file + ".pub"); err == nil {
+	if text, err := config.ReadText(file + ".pub"); err == nil {
 		if key, _, _, _, err := ssh.ParseAuthorizedKey(text); err == nil && isHardware(key) {
 			return hardware{file, p.Out}, nil
 		}

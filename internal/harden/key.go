@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/ssh"
 )
 
@@ -26,7 +27,7 @@ func PublicKey(ctx context.Context, file string) (string, error) {
 			return "", fmt.Errorf("ssh-keygen: %w: %s", err, out)
 		}
 	}
-	text, err := os.ReadFile(file + ".pub")
+	text, err := config.ReadText(file + ".pub")
 	if err != nil {
 		return "", fmt.Errorf("%w; make it with ssh-keygen -y", err)
 	}
@@ -35,11 +36,11 @@ func PublicKey(ctx context.Context, file string) (string, error) {
 
 // Authorities returns the public keys in a file, one a line, without their comments.
 func Authorities(file string) (keys []string, _ error) {
-	text, err := os.ReadFile(file)
+	text, err := config.ReadText(file)
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -89,13 +89,8 @@ func sign(ctx context.Context, a config.Authority, claim ssh.Claim) (ssh.Credent
 	return ssh.Credential{Key: pem.EncodeToMemory(block), Certificate: openssh.MarshalAuthorizedKey(cert)}, nil
 }
 
-func readKey(file string) ([]byte, error) {
-	text, err := os.ReadFile(file)
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
-}
-
 func signByFile(file string, cert *openssh.Certificate) error {
-	text, err := readKey(file)
+	text, err := config.ReadText(file)
 	if err != nil {
 		return err
 	}
@@ -125,7 +120,7 @@ func signByAgent(ctx context.Context, a config.Authority, cert *openssh.Certific
 		return fmt.Errorf("the agent at %s does not answer: %w", a.Agent, cmp.Or(ctx.Err(), err))
 	}
 	if a.Key != "" {
-		text, err := readKey(a.Key)
+		text, err := config.ReadText(a.Key)
 		if err != nil {
 			return err
 		}
