@@ -99,7 +99,7 @@ func (c cleaner) clean(v reflect.Value) {
 func (c cleaner) cleanStruct(v reflect.Value) {
 	if v.Type() == reflect.TypeFor[time.Time]() {
 		if t, _ := reflect.TypeAssert[*time.Time](v.Addr()); !t.IsZero() {
-			*t = t.In(c.zone)
+			*t = writable(t.In(c.zone))
 		}
 		return
 	}
@@ -109,6 +109,17 @@ func (c cleaner) cleanStruct(v reflect.Value) {
 			c.forField(v, i).clean(f)
 		}
 	}
+}
+
+// writable keeps a time within the years of RFC 3339. Anyone can date a file beyond them, and JSON would refuse the whole answer.
+func writable(t time.Time) time.Time {
+	switch {
+	case t.Year() > 9999:
+		return time.Date(9999, 12, 31, 0, 0, 0, 0, t.Location())
+	case t.Year() < 0:
+		return time.Date(0, 1, 1, 0, 0, 0, 0, t.Location())
+	}
+	return t
 }
 
 // forField honours a field's mask tag, which says what no pattern can tell: "version" is never masked, and each

@@ -119,7 +119,7 @@ func (l *logHits) Lay(p tool.Printer) {
 		}
 		if title != heading {
 			p.Section(tool.Plain, label, title, "")
-		} else if len(hit.After)+len(l.Rows[i-1].Before) > 0 {
+		} else if i > 0 && len(hit.After)+len(l.Rows[i-1].Before) > 0 {
 			p.Line("--", "")
 		}
 		heading = title

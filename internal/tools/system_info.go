@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/collect"
@@ -101,7 +102,7 @@ func (s *systemView) Lay(p tool.Printer) {
 	}
 	p.Line("time", measure.Clock(s.Time))
 	p.Line("uptime", s.Uptime.String()+", since "+measure.Clock(s.Booted))
-	p.Line("load", fmt.Sprintf("%.2f %.2f %.2f (1, 5, 15 min) on %s", s.Load[0], s.Load[1], s.Load[2], measure.Count(s.CPUs, "CPU", "CPUs")))
+	p.Line("load", strings.Trim(fmt.Sprintf("%.2f", s.Load), "[]")+" (1, 5, 15 min) on "+measure.Count(s.CPUs, "CPU", "CPUs"))
 	p.Line("memory", fmt.Sprintf("%s used, %s available, %s cache", usedOf(m.Used, m.Total), m.Available, m.Cache))
 	if m.SwapTotal == 0 {
 		p.Line("swap", "none")
