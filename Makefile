@@ -15,7 +15,7 @@ LAB_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build
 IMAGES := base full
 LAB_TIMEOUT := 20m
 
-.PHONY: build test test-full lint vuln vet cross unit lab score bench docs packages images compile
+.PHONY: build test test-full lint vuln vet cross unit lab score bench fuzz docs packages images compile
 
 build:
 	go build -o bin/ ./cmd/...
@@ -56,6 +56,14 @@ lab:
 FAULTS := faults/*.sh
 score: images
 	go test -tags lab -count=1 -parallel 3 -timeout 60m -v -run '^TestScore$$' ./test/lab -score '$(FAULTS)' | grep --line-buffered -vE '^=== |--- PASS'
+
+FUZZ := .
+FUZZTIME := 30s
+# By default, go would spend up to a minute on shortening each new input.
+fuzz:
+	grep -roE --include='*_test.go' '^func Fuzz\w+' internal | sed -E 's|/[^/]+:func | |' | grep -E '$(FUZZ)' | sort | while read -r dir target; do \
+		echo "$$dir $$target"; go test "./$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; \
+	done
 
 bench: packages
 	go run ./bench

@@ -85,10 +85,15 @@ func Preview(file string, change func(*Draft) error) (*Config, error) {
 
 func draft(file string, change func(*Draft) error) ([]byte, *Config, error) {
 	data, err := readOrBegin(file)
-	d := &Draft{newline: "\n"}
-	if err == nil {
-		d.Was, err = Parse(file, data)
+	if err != nil {
+		return nil, nil, err
 	}
+	return redraft(file, data, change)
+}
+
+func redraft(file string, data []byte, change func(*Draft) error) ([]byte, *Config, error) {
+	was, err := Parse(file, data)
+	d := &Draft{Was: was, newline: "\n"}
 	if err == nil {
 		d.text, err = Text(data)
 	}

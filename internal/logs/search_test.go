@@ -104,9 +104,12 @@ func numbered(from, to int) []byte {
 	return text
 }
 
+// xzSample holds "the only match".
+const xzSample = "fd377a585a000004e6d6b446020021010c0000008f98419c01000e746865206f6e6c79206d617463680a000082699cc0c92e5bae0001270fdf1afc6a1fb6f37d010000000004595a"
+
 func TestEveryArchiveFormat(t *testing.T) {
 	text := append(numbered(1, 500), "the only match\n"...)
-	xz, _ := hex.DecodeString("fd377a585a000004e6d6b446020021010c0000008f98419c01000e746865206f6e6c79206d617463680a000082699cc0c92e5bae0001270fdf1afc6a1fb6f37d010000000004595a")
+	xz, _ := hex.DecodeString(xzSample)
 	z, _ := zstd.NewWriter(nil)
 	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
 	bzip2, _ := hex.DecodeString("425a6839314159265359161b25a3000006d180001040002a478420200022980d3210340d0a56148721312b85dc914e14240586c968c0")

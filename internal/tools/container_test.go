@@ -12,9 +12,8 @@ import (
 
 var webID = strings.Repeat("c0", 32)
 
-// dockerHost would answer on its socket whether or not the daemon runs, as socket activation does.
-func dockerHost(more ...string) *hosttest.Fake {
-	return hosttest.New(append([]string{`
+// dockerArchive would answer on its socket whether or not the daemon runs, as socket activation does.
+var dockerArchive = `
 -- /run/systemd/system/ --
 -- /var/run/docker.sock | socket --
 -- $ GET /containers/json --
@@ -26,7 +25,10 @@ func dockerHost(more ...string) *hosttest.Fake {
  "Mounts":[{"Type":"bind","Source":"/srv/payroll","Destination":"/data"}]}
 -- $ GET /logs --
 2027-01-02T03:04:05.000000000Z log-words password=2027-01-02T03:04:05.000000001Z s3cr3t
-`}, more...)...)
+`
+
+func dockerHost(more ...string) *hosttest.Fake {
+	return hosttest.New(append([]string{dockerArchive}, more...)...)
 }
 
 const dockerRuns = "-- /run/systemd/units/invocation:docker.service -> 0123 --\n"
