@@ -25,7 +25,17 @@ const (
 	Interface
 	// Pattern is held by the program against names that have not been redacted. The entry says which.
 	Pattern
+	// A User, Group or Service is a number, or is in the host's own file. The C library would send any other name to
+	// a directory service.
+	User
+	Group
+	Service
 )
+
+// LocalNames is the file that must hold a name of this kind, or "".
+func (k Kind) LocalNames() string {
+	return map[Kind]string{User: "/etc/passwd", Group: "/etc/group", Service: "/etc/services"}[k]
+}
 
 // IsPath reports whether the path rules apply.
 func (k Kind) IsPath() bool { return k == Path || k == File || k == Directory }
@@ -71,8 +81,9 @@ func (g grammar) check() error {
 		case choice == "":
 			return errors.New("a value needs a type, such as <name>; a flag without one belongs in switches")
 		case fits == nil && choice[0] == '<':
-			return fmt.Errorf("no type %s; use <number>, <count>, <name>, <text>, <glob>, <pattern>, <address>, <interface>, <path>, <directory> or <file>", choice)
-		case list && kind != Word:
+			return fmt.Errorf("no type %s; use <number>, <count>, <name>, <text>, <glob>, <pattern>, <user>, <group>, <service>, "+
+				"<address>, <endpoint>, <port>, <interface>, <path>, <directory> or <file>", choice)
+		case list && kind != Word && (kind.LocalNames() == "" || choice != choices):
 			return fmt.Errorf("%s cannot be in a list, where it would not be judged", choice)
 		}
 	}
@@ -86,7 +97,8 @@ func (g grammar) match(value string) (Kind, bool) {
 		return Word, ok
 	}
 	if item, list := strings.CutSuffix(string(g), listMark); list {
-		return Word, !slices.ContainsFunc(strings.Split(value, ","), func(each string) bool {
+		kind, _ := valueType(item)
+		return kind, !slices.ContainsFunc(strings.Split(value, ","), func(each string) bool {
 			_, ok := grammar(item).match(each)
 			return !ok
 		})
@@ -120,6 +132,16 @@ func valueType(name string) (Kind, func(string) bool) {
 		return Pattern, func(s string) bool { return s != "" && s[0] != '-' && s[0] != '+' }
 	case "<address>":
 		return Word, isAddress
+	case "<endpoint>":
+		return Word, isEndpoint
+	case "<port>":
+		return Service, func(s string) bool { return strings.HasPrefix(s, ":") && isName(s[1:]) }
+	case "<user>":
+		return User, isName
+	case "<group>":
+		return Group, isName
+	case "<service>":
+		return Service, isName
 	case "<interface>":
 		return Interface, func(s string) bool { return isName(s) && !strings.ContainsAny(s, "*:") }
 	case "<path>":
@@ -142,14 +164,25 @@ func isName(s string) bool {
 	return s != "" && len(s) <= 255 && s[0] != '-' && s[0] != '+' && strings.Trim(s, allowed) == ""
 }
 
-// isAddress takes an address, a network, an address and port, or ":port". It takes no host name and no zone,
-// which programs would look up.
+// isAddress takes an address or a network, and no host name or zone, which programs would look up. It must be spelt
+// as programs print it, or masking would miss it in the request and give away its stand-in in the answer.
 func isAddress(s string) bool {
-	if port, ok := strings.CutPrefix(s, ":"); ok && port != "" && strings.Trim(port, "abcdefghijklmnopqrstuvwxyz0123456789") == "" {
-		return true
+	text, _, isNetwork := strings.Cut(s, "/")
+	ip, err := netip.ParseAddr(text)
+	if _, notNetwork := netip.ParsePrefix(s); err != nil || ip.Zone() != "" || isNetwork && notNetwork != nil {
+		return false
 	}
-	_, notAddress := netip.ParseAddr(s)
-	_, notNetwork := netip.ParsePrefix(s)
-	_, notEndpoint := netip.ParseAddrPort(s)
-	return !strings.Contains(s, "%") && (notAddress == nil || notNetwork == nil || notEndpoint == nil)
+	printedDotted := netip.MustParsePrefix("::/96").Contains(ip) && !ip.IsUnspecified() && !ip.IsLoopback()
+	return strings.EqualFold(ip.String(), text) && !printedDotted
+}
+
+// isEndpoint takes an IPv4 address, or an IPv6 one in brackets, or such a network, with or without a port's number.
+func isEndpoint(s string) bool {
+	if at := strings.LastIndexByte(s, ':'); at >= 0 && isNumber(s[at+1:]) {
+		s = s[:at]
+	}
+	if strings.HasPrefix(s, "[") && strings.HasSuffix(s, "]") {
+		return isAddress(s[1 : len(s)-1])
+	}
+	return isAddress(s) && !strings.Contains(s, ":")
 }

@@ -46,8 +46,8 @@ func (l Line) Values() iter.Seq[*Arg] {
 	}
 }
 
-// Has reports whether any of the flags, which are separated by spaces, was given.
-func (l Line) Has(flags string) bool { return len(l.All(flags)) > 0 }
+// Has reports whether any of the flags, which are separated by spaces, was given. Every line has "*".
+func (l Line) Has(flags string) bool { return flags == "*" || len(l.All(flags)) > 0 }
 
 // All gives the value of each use of the flags.
 func (l Line) All(flags string) (values []string) {
@@ -102,6 +102,8 @@ func (a Arg) words() []string {
 		return []string{a.Value}
 	case !a.valued:
 		return []string{a.Flag}
+	case a.Flag == numberFlag:
+		return []string{"-" + a.Value}
 	case strings.HasPrefix(a.Flag, "--"):
 		return []string{a.Flag + "=" + a.Value}
 	case a.joined:

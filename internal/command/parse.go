@@ -93,7 +93,7 @@ func (e Entry) with(verb Entry) Entry {
 		Shows: cmp.Or(verb.Shows, e.Shows), Visits: cmp.Or(verb.Visits, e.Visits), Handler: cmp.Or(verb.Handler, e.Handler),
 		Reads: slices.Concat(e.Reads, verb.Reads), Withhold: slices.Concat(e.Withhold, verb.Withhold),
 		Needs: joined(e.Needs, verb.Needs), Modules: joined(e.Modules, verb.Modules),
-		Matches: cmp.Or(verb.Matches, e.Matches), Cuts: cmp.Or(verb.Cuts, e.Cuts),
+		Matches: cmp.Or(verb.Matches, e.Matches), Cuts: cmp.Or(verb.Cuts, e.Cuts), Echoes: cmp.Or(verb.Echoes, e.Echoes),
 	}
 }
 

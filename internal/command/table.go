@@ -47,6 +47,8 @@ type Entry struct {
 	Handler Handler `toml:"handler"`
 	// Cuts is the length from which the program may have cut a line.
 	Cuts int `toml:"cuts"`
+	// Echoes names the flags, or is "*", with which the caller composes what the program prints.
+	Echoes string `toml:"echoes"`
 	// Reads names what the program reads unasked. The operator's deny list must cover none of it.
 	Reads []string `toml:"reads"`
 	// Withhold holds the starts of NAME=value lines whose value is never shown.

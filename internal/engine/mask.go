@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"encoding/hex"
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/policy"
@@ -39,8 +42,26 @@ func (j *job) unmask(person bool) error {
 	return nil
 }
 
-// readings are the ways in which a tool may take a value: as it is, as a path, or as the words of a command line.
+// readings are the ways in which a tool may take a value: as it is, as a path, as the words of a command line, or
+// as the name of a unit.
 func readings(value string) []string {
 	words, _ := command.Split(value) // one that cannot be split is refused as a command line
-	return append(words, value, path.Clean(value))
+	words = append(words, value, path.Clean(value))
+	for _, word := range words {
+		if strings.Contains(word, "@") || slices.Contains([]string{".device", ".mount", ".automount", ".swap", ".slice"}, path.Ext(word)) {
+			words = append(words, unitText(word))
+		}
+	}
+	return words
+}
+
+// unitText undoes the escapes in a unit's name, as systemd does for the description of any unit that it is asked about.
+func unitText(name string) string {
+	return regexp.MustCompile(`-|\\x[[:xdigit:]]{2}`).ReplaceAllStringFunc(name, func(escape string) string {
+		if escape == "-" {
+			return "/"
+		}
+		c, _ := hex.DecodeString(escape[2:]) // the pattern has judged it
+		return string(c)
+	})
 }

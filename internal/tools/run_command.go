@@ -164,7 +164,7 @@ func missedNeeds(ctx context.Context, h host.Host, line command.Line, loaded []s
 	self, err := h.Self(ctx)
 	for _, flags := range slices.Sorted(maps.Keys(line.Entry.Needs)) {
 		switch need := line.Entry.Needs[flags]; {
-		case err != nil || flags != "*" && !line.Has(flags):
+		case err != nil || !line.Has(flags):
 		case need == "root" && self.UID != 0:
 			h.Missed("other users' processes", fs.ErrPermission)
 		case need != "root" && !slices.Contains(loaded, need):

@@ -139,16 +139,17 @@ func (t *transcript) lines(ctx context.Context, h host.Host, f *logs.File, from,
 
 func (t *transcript) sysctl(ctx context.Context, h host.Host, line command.Line) error {
 	var names []string
+	swapped := strings.NewReplacer(".", "/", "/", ".") // the key of the link eth0.5 holds eth0/5
 	for _, a := range line.Operands {
-		if !strings.Contains(a.Value, "/") {
-			a.Value = strings.ReplaceAll(a.Value, ".", "/")
+		if at := strings.IndexAny(a.Value, "./"); at >= 0 && a.Value[at] == '.' {
+			a.Value = swapped.Replace(a.Value)
 		}
 		names = append(names, "/proc/sys/"+a.Value)
 	}
 	return t.eachFile(ctx, h, names, func(name string, f *logs.File) error {
 		part, err := f.Read(ctx, 1, t.limit)
 		for _, l := range part.Lines {
-			if key := strings.ReplaceAll(strings.TrimPrefix(name, "/proc/sys/"), "/", "."); !line.Has("-n --values") {
+			if key := swapped.Replace(strings.TrimPrefix(name, "/proc/sys/")); !line.Has("-n --values") {
 				l.Text = key + " = " + l.Text
 			} else if redact.Sensitive(key) {
 				l.Text = redact.Mark

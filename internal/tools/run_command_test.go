@@ -139,6 +139,7 @@ func TestOperatorsAddCommands(t *testing.T) {
 	for text, want := range map[string]string{
 		"[commands.add.x]\noptions = { '-n' = '<nubmer>' }": "c.toml:2: commands.add.x.options: no type <nubmer>",
 		"[commands.add.x]\noperands = ['<path>,...']":       "cannot be in a list",
+		"[commands.add.x]\noperands = ['all|<user>,...']":   "cannot be in a list",
 		"[commands.add.x]\nshows = 'all'":                   "must be one of",
 		"[commands.add.x]\nswitch = '-a'":                   "switches",
 		"[commands.add.'/tmp/x']":                           "bare name",
@@ -190,7 +191,7 @@ func TestDmesgShowsItsEnd(t *testing.T) {
 
 func TestProgramsGetNoPatternForNamesThatHideSomething(t *testing.T) {
 	const printed = `
--- $ pgrep x --
+-- $ pgrep --signal=0 x --
 7
 -- $ systemctl --no-pager --full --no-ask-password is-active --
 active
@@ -224,7 +225,7 @@ func TestCommandsCannotSpellOutAMaskedValue(t *testing.T) {
 	if got := rig.Ask("run_command", "command", "grep -r --include '203.0.1*' 1 /var/log"); !strings.Contains(got.Text, "no output") {
 		t.Error(got.Text)
 	}
-	for _, line := range []string{`ss dst 203.0.'0'.0/16`, `id 203\.0.113.9`} {
+	for _, line := range []string{`ss dst 203.0.'0'.0/16`, `id 203\.0.113.9`, `systemctl show 'getty@\x3203.0.113.9'`, "systemctl show 203.0.113.9-1.device"} {
 		if got := rig.Ask("run_command", "command", line); !strings.Contains(got.Text, "[mask] hides") {
 			t.Errorf("%s: %s", line, got.Text)
 		}
@@ -236,5 +237,56 @@ func TestAWordThatAProgramCutIsLeftOut(t *testing.T) {
 	rig := enginetest.New(t, All(), hosttest.New("-- $ env PROCPS_FROMLEN=46 w --\n"+line+"\nann pts/1 vim notes\n"), commandsOn)
 	if got := printedBy(t, rig, "w", "5"); !strings.HasSuffix(got, "-q …\nann pts/1 vim notes\n") {
 		t.Error(got)
+	}
+}
+
+func TestAFormatCannotComposeAMaskedValue(t *testing.T) {
+	fake := hosttest.New("-- /etc/a --\n-- $ date --date=2020-01-09 --\n20.1.9.0\n-- $ date +%s --\n1578528000\n-- $ stat -c 203.0.113.%h --\n203.0.113.1\n")
+	rig := enginetest.New(t, All(), fake, commandsOn, "mask.ip_addresses = true")
+	for _, line := range []string{"date -d 2020-01-09 +%y.%-m.%-d.%-H", "stat -c 203.0.113.%h /etc/a"} {
+		if got := rig.Ask("run_command", "command", line); got.Status != status.Denied || !strings.Contains(got.Text, "leave the format out") {
+			t.Errorf("%s: %s", line, got.Text)
+		}
+	}
+	if got := printedBy(t, rig, "date +%s", "5"); got != "1578528000\n" {
+		t.Error(got)
+	}
+}
+
+func TestNoChosenNameReachesADirectoryService(t *testing.T) {
+	archive := "-- /etc/passwd --\nann:x:7:7::/:/bin/sh\n-- /etc/group --\nann:x:7:\n-- /etc/services --\nann\t\t7/tcp\n" +
+		"-- /proc/self/mountinfo --\n1 0 8:1 / / rw - ext4 /dev/sda1 rw\n"
+	for _, program := range []string{"id", "groups", "getent", "ps", "env", "pgrep", "pstree", "lsof", "find", "ss"} {
+		archive += "-- $ " + program + " --\nran\n"
+	}
+	rig := enginetest.New(t, All(), hosttest.New(archive), commandsOn)
+	for _, form := range []string{
+		"id %s", "groups ann %s", "getent passwd %s", "getent group %s", "getent services %s", "ps -u ann,%s", "ps -U %s", "ps -G %s", "top -u %s",
+		"pgrep -u %s", "pstree %s", "lsof -u %s", "find /etc -user %s", "find /etc -group %s", "ss dport = :%s", "ss dst :%s",
+	} {
+		for name, allowed := range map[string]bool{"ann": true, "70001": true, "an": false, "123456789012345": false} {
+			got := rig.Ask("run_command", "command", fmt.Sprintf(form, name))
+			if strings.Contains(got.Text, "directory service") == allowed || strings.Contains(got.Text, " ran") != allowed {
+				t.Errorf("%s with %s: %s", form, name, got.Text)
+			}
+		}
+	}
+}
+
+func TestDeniedNamesStayOutOfBusyBoxListings(t *testing.T) {
+	fake := hosttest.New("-- /srv/a/ --\n-- /srv/b/ --\n-- /proc/self/mountinfo --\n1 0 8:1 / / rw - ext4 /dev/sda1 rw\n" +
+		"-- $ stat --\n-- $ ls -Q --\n/srv/a:\n\"one\"\n\n/srv/b:\n\"payroll\"\n\"two\"\n")
+	rig := enginetest.New(t, All(), fake, commandsOn, "paths.deny = ['/srv/b/payroll']")
+	if got := printedBy(t, rig, "ls /srv/a /srv/b", "9"); got != "/srv/a:\none\n\n/srv/b:\ntwo\n" {
+		t.Error(got)
+	}
+}
+
+func TestSysctlNamesALinkWithADot(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New("-- /proc/sys/net/ipv4/conf/eth0.5/rp_filter --\n2\n"), commandsOn)
+	for _, key := range []string{"net.ipv4.conf.eth0/5.rp_filter", "net/ipv4/conf/eth0.5/rp_filter"} {
+		if got := printedBy(t, rig, "sysctl "+key, "5"); got != "net.ipv4.conf.eth0/5.rp_filter = 2\n" {
+			t.Error(got)
+		}
 	}
 }

@@ -58,7 +58,7 @@ func wantPrinted(t *testing.T, session *lab.Session, wants map[string]string, fo
 // otherLines use the rest of the table.
 const otherLines = `apt list --installed nginx*; apt-cache depends nginx; dpkg -S /etc/nginx/nginx.conf; getconf PAGESIZE; getfacl /etc/passwd; ipcs -l
 nstat -az TcpRetransSegs; pstree -p; realpath /var/run; systemd-analyze blame; zcat /var/log/old.gz; ip addr show dev lo; ip rule; ip route show table all
-ss -tn state established '( dport = :22 )'; ss -ltn sport = :22; ss -tn dst 127.0.0.1; ss -tin; ps -C sshd -o pid=; ps axo pid,cmd,rss k -rss; ps -eLf; iostat -p ALL
+ss -tn state established '( dport = :22 )'; ss -ltn sport = :22; ss -tn dst 127.0.0.1; ss -tn src [::1]:22; pgrep -u root,diag sshd; id 0; ss -tin; ps -C sshd -o pid=; ps axo pid,cmd,rss k -rss; ps -eLf; iostat -p ALL
 lsof +D /var/log; findmnt -T /var/log; stat -c %a /etc/passwd; date -d yesterday -I; systemctl show -p MainPID ssh; journalctl --list-boots; journalctl -b -0 -t sshd
 systemctl status 'ngin*'; systemctl list-unit-files 'ss*'; journalctl -u 'ss*' -n 3; lsof -c sshd; pidstat -C sshd; ps -eo exe,pid,unit:60; stat -c '%n: %s' /etc`
 
@@ -131,7 +131,7 @@ ExecStart=/bin/sh -c '. /srv/hold; sleep 1d; :' `+strings.Repeat("padding ", 70)
 		session := h.MCP(t, way)
 		wantPrinted(t, session, map[string]string{
 			"ps aux": "--password [redacted]", "ps -ef": "--password [redacted]", "ps -eo cmd,pid": "--password [redacted]",
-			"pgrep -a sh": "--password [redacted]", "ps -u e": "user name does not exist", "ps -C e": "exit status 1", "ps -ef x": "PID", "top -bn1": " sleep",
+			"pgrep -a sh": "--password [redacted]", "ps -u e": "is not in /etc/passwd", "ps -C e": "exit status 1", "ps -ef x": "PID", "top -bn1": " sleep",
 			"systemctl status 'leak*'": "whole names only", "systemctl status leaky": "token=[redacted]", "systemctl show leaky": "Environment=[redacted]", "systemctl cat leaky": "PLAIN=[redacted]",
 			"journalctl -u leaky -o cat": "token=[redacted]", "journalctl -u leaky -g token=Z": "no output", "journalctl -u leaky -g token=": "token=",
 			"ls /srv/app": "password=[redacted]", "find /srv/app -name 'password=Z*'": "no output", "ls /srv/app/password=*me": "nothing that may be shown",

@@ -13,6 +13,7 @@ import (
 	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/logs"
+	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -65,6 +66,9 @@ func (h *Host) RunLine(ctx context.Context, q host.LineQuery) (host.Printed, err
 		return host.Printed{}, late(err, line.Program)
 	}
 	printed := h.screened(line, at.operands, out, err != nil && !failed, q)
+	if h.Mask != nil && line.Has(line.Entry.Echoes) && slices.ContainsFunc(printed.Lines, h.Mask.ExceptHomes().Hides) {
+		return host.Printed{}, h.judged(policy.Refuse("mask", "the format prints a value that [mask] hides, which would give away its stand-in; leave the format out"))
+	}
 	if failed {
 		printed.Exit, err = exit.Status, h.complaint(line, exit.Stderr)
 		if err != nil && len(out) == 0 {

@@ -101,6 +101,9 @@ func (l *listing) ls(out []byte) {
 			continue
 		}
 		columns, name, rest := cutQuoted(strings.TrimSuffix(string(text), "\n"))
+		if bare, isHeading := bytes.CutSuffix(text, []byte(":\n")); isHeading && text[0] == '/' { // BusyBox leaves it unquoted
+			columns, name, rest = "", string(bare), ":"
+		}
 		full := name
 		switch {
 		case name == "":

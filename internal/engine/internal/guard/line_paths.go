@@ -79,6 +79,8 @@ func (h *Host) places(ctx context.Context, a command.Arg) ([]place, error) {
 		return []place{{given: a.Value}}, nil
 	case a.Kind == command.Interface:
 		return []place{{given: a.Value}}, h.hasInterface(ctx, a.Value)
+	case a.Kind.LocalNames() != "":
+		return []place{{given: a.Value}}, h.knowsLocally(ctx, a.Kind.LocalNames(), a.Value)
 	case !host.IsGlob(a.Value):
 		p, err := h.place(ctx, a.Value, a.Kind)
 		return []place{p}, err
@@ -192,23 +194,6 @@ func (h *Host) matches(ctx context.Context, glob string) ([]host.Info, error) {
 		return nil, h.noMatch(glob)
 	}
 	return matches, nil
-}
-
-func (h *Host) hasInterface(ctx context.Context, name string) error {
-	files, err := h.system.Read(ctx, "/proc/net/dev")
-	if err != nil || files[0].Err != nil {
-		return fmt.Errorf("the interfaces cannot be listed: %w", cmp.Or(err, fs.ErrNotExist))
-	}
-	var names []string
-	for text := range strings.Lines(string(files[0].Data)) {
-		if each, _, ok := strings.Cut(text, ":"); ok {
-			names = append(names, strings.TrimSpace(each))
-		}
-	}
-	if slices.Contains(names, name) {
-		return nil
-	}
-	return status.Errorf(status.NotFound, "no interface %q on %s%s", name, h.Name(), status.Closest(name, names))
 }
 
 // survey looks at the mounts that a program would touch. It refuses if one hangs, and lists those that entering would mount.
