@@ -33,10 +33,23 @@ Transaction Summary
 Install  1 Package
 `
 
+const dnf5Transaction = `Package             Arch   Version Repository      Size
+Upgrading:
+ stock              noarch 3:2-1   shop         6.0 KiB
+   replacing stock  noarch 3:1-1   shop         6.0 KiB
+   replacing ledger noarch 0:1-1   <unknown>    0.0   B
+Installing weak dependencies:
+ till               noarch 0:1-1   shop         6.0 KiB
+
+Transaction Summary:
+ Installing:         1 package
+`
+
 func TestPackageSteps(t *testing.T) {
 	for want, steps := range map[string][]PackageStep{
 		"[remove cron 3.0pl1-162 install libc6:i386 2.36-9 replace shop 1:1.0~rc1 -> 1:1.0]":                                                ParseAptSimulation(aptSimulation),
 		"[install a-name-so-long-that-dnf-must-put-the-rest-on-another-line 1-1 remove old-name 0.9-1 upgrade stock 3:2-1 remove till 1-1]": ParseDNFTransaction(dnfTransaction),
+		"[upgrade stock 3:2-1 remove ledger 0:1-1 install till 0:1-1]":                                                                      ParseDNFTransaction(dnf5Transaction),
 		"[]": ParseDNFTransaction(dnfTransaction[:400]),
 	} {
 		if got := fmt.Sprint(steps); got != want {

@@ -311,9 +311,12 @@ func TestChangesToPackages(t *testing.T) {
 	c.wantHost(versions, "")
 
 	// The lists change between the last simulation and the run.
-	c.Write(t, "/root/publish", shopDebMaker+`deb shop 3 'Conflicts: shop-old\n'; /usr/bin/apt-get update`, 0o644)
 	c.Write(t, "/usr/local/bin/apt-get", "#!/bin/sh\ncase $* in *--yes*) sh /root/publish ;; esac\nexec /usr/bin/apt-get \"$@\"\n", 0o755)
-	c.decide("approve", pack("install shop 2", "shop", "install"), 1, "remove is disabled")
+	for _, race := range [][2]string{{`deb extra-lib 2`, "install extra-lib 1"}, {`deb shop 3 'Conflicts: shop-old\n'`, "install shop 2"}} {
+		c.Write(t, "/root/publish", shopDebMaker+race[0]+"; /usr/bin/apt-get update", 0o644)
+		c.decide("approve", pack(race[1], "shop", "install"), 1, "apt now plans otherwise")
+	}
+	c.wantHost(versions, "")
 	c.wantHost("dpkg-query -Wf '${Status}' shop-old", "install ok installed")
 }
 
@@ -333,6 +336,14 @@ func TestChangesToPackagesWithDNF(t *testing.T) {
 		c.decide("undo", id, 0, "undone")
 		c.wantHost(versions, "shop 1")
 	}
+
+	// A newer version is offered between the last simulation and the run.
+	c.sh(packagesRPMMaker + "build shop 4 0")
+	c.Write(t, "/root/publish", "createrepo_c -q /rpms/noarch; /usr/bin/dnf -q makecache", 0o644)
+	c.Write(t, "/usr/local/bin/dnf", "#!/bin/sh\ncase $* in *--assumeyes*) sh /root/publish ;; esac\nexec /usr/bin/dnf \"$@\"\n", 0o755)
+	c.decide("approve", c.propose("upgrade shop 3-1", "propose_package_change", "--package", "shop", "--action", "upgrade"), 0, "applied")
+	c.wantHost(versions, "shop 3")
+	c.wantHost("/usr/bin/dnf -q repoquery --upgrades --qf '%{version}' shop", "4")
 }
 
 func TestProposingChangesNothing(t *testing.T) {

@@ -35,8 +35,7 @@ apt-get update
 touch -d '1 hour ago' /var/lib/dpkg/status # the cache is now out of date, so apt would save another
 `
 
-// packagesRPMs builds packages in /rpms/noarch, and installs two of them.
-const packagesRPMs = `
+const packagesRPMMaker = `
 mkdir -p /rpms /etc/rpm
 echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros.db
 build() {
@@ -44,7 +43,10 @@ build() {
 	printf '%%description\n%%install\ninstall -D /dev/null %%{buildroot}/opt/%s/run\n%%files\n/opt/%s\n' $1 $1 >>/rpms/spec
 	rpmbuild --quiet -bb --define '_rpmdir /rpms' --define '__os_install_post %nil' /rpms/spec
 }
-build till 1 0; build stock 1 3
+`
+
+// packagesRPMs builds packages in /rpms/noarch, and installs two of them.
+const packagesRPMs = packagesRPMMaker + `build till 1 0; build stock 1 3
 rpm -i --force-debian --nodeps /rpms/noarch/*
 `
 

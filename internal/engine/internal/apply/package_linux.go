@@ -16,7 +16,8 @@ import (
 // manager is a package manager. Its verbs are ours, or those of its own wayBack.
 type manager interface {
 	simulate(ctx context.Context, verb string, names []string) ([]linux.PackageStep, error)
-	command(verb string, names []string, steps []linux.PackageStep) []string
+	// commands hold the manager to the steps, since it plans again, by when the lists or the host may have changed.
+	commands(verb string, names []string, steps []linux.PackageStep) [][]string
 	wayBack(ctx context.Context, steps []linux.PackageStep) (wayBack, string, error)
 }
 
@@ -42,7 +43,7 @@ func (s Site) planPackage(ctx context.Context, r change.Request, applied *record
 	if !slices.ContainsFunc(steps, func(step linux.PackageStep) bool { return step.Is(r.Target) }) {
 		return nil, fmt.Errorf("the package manager would do nothing to a package named %s; package_list shows its state", r.Target)
 	}
-	p := &plan{commands: [][]string{m.command(verb, names, steps)}}
+	p := &plan{commands: m.commands(verb, names, steps)}
 	for _, step := range steps {
 		// Dependencies may come and go with a package. Anything else that goes must be allowed by name.
 		if policy.IsOwn(step.Name) || step.New == "" && (applied == nil || !slices.Contains(applied.Back.Added, step.Name)) {
@@ -83,14 +84,26 @@ func (a apt) simulate(ctx context.Context, verb string, names []string) ([]linux
 	return linux.ParseAptSimulation(text), err
 }
 
-// command never asks, and keeps a configuration file that was edited.
-func (a apt) command(verb string, names []string, steps []linux.PackageStep) []string {
-	// apt plans again once it has its lock, by when another run of it may have changed the lists.
-	removes := slices.ContainsFunc(steps, func(step linux.PackageStep) bool { return step.New == "" })
-	return append([]string{
-		"env", "DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l", "apt-get", "--yes", "-o", "DPkg::Lock::Timeout=60", "-o", "Dpkg::Use-Pty=0",
-		"-o", "Dpkg::Options::=--force-confdef", "-o", "Dpkg::Options::=--force-confold", "-o", fmt.Sprint("APT::Get::Remove=", removes),
-	}, a.args(verb, names)...)
+// aptHook is an awk program that fails unless the steps are those in $AUSCULT_STEPS. apt runs it under its lock, before
+// dpkg, and gives it its settings, a blank line, and then "name old < new action" for each step.
+const aptHook = `BEGIN { n = split(ENVIRON["AUSCULT_STEPS"], steps, " "); for (i = 1; i <= n; i++) left[steps[i]]++ }
+listed && $5 != "**CONFIGURE**" { left[$1 "=" ($5 == "**REMOVE**" ? "" : $4)]-- }
+!NF { listed = 1 }
+END { for (step in left) if (left[step]) { print "apt now plans otherwise for " step ", so nothing was changed; propose it again"; exit 1 } }`
+
+// commands never ask, and keep a configuration file that was edited.
+func (a apt) commands(verb string, names []string, steps []linux.PackageStep) [][]string {
+	var approved []string
+	for _, step := range steps {
+		name, _, _ := strings.Cut(step.Name, ":") // the hook is not told the architecture
+		approved = append(approved, name+"="+step.New)
+	}
+	return [][]string{append([]string{
+		"env", "DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l", "AUSCULT_STEPS=" + strings.Join(approved, " "), "AUSCULT_HOOK=" + aptHook,
+		"apt-get", "--yes", "-o", "DPkg::Lock::Timeout=60", "-o", "Dpkg::Use-Pty=0",
+		"-o", "Dpkg::Options::=--force-confdef", "-o", "Dpkg::Options::=--force-confold",
+		"-o", `DPkg::Pre-Install-Pkgs::=command awk "$AUSCULT_HOOK"`, "-o", "DPkg::Tools::Options::command::Version=2",
+	}, a.args(verb, names)...)}
 }
 
 func (apt) wayBack(ctx context.Context, steps []linux.PackageStep) (wayBack, string, error) {
@@ -118,22 +131,35 @@ func (apt) wayBack(ctx context.Context, steps []linux.PackageStep) (wayBack, str
 
 type dnf struct{}
 
-func (dnf) args(answer, verb string, names []string) []string {
-	// The lists stay as they were at the preview.
-	args := []string{"dnf", answer, "--color=never", "--setopt=*.metadata_expire=-1", "--setopt=clean_requirements_on_remove=0"}
-	return slices.Concat(args, strings.Fields(verb), names)
+func (dnf) args(verb string, names []string, flags ...string) []string {
+	// The lists stay as they were at the preview. Before 5.2.13, dnf5 has no --color.
+	args := []string{"dnf", "--setopt=color=never", "--setopt=*.metadata_expire=-1", "--setopt=clean_requirements_on_remove=0"}
+	return slices.Concat(args, flags, strings.Fields(verb), names)
 }
 
 func (d dnf) simulate(ctx context.Context, verb string, names []string) ([]linux.PackageStep, error) {
-	text, err := ask(ctx, d.args("--assumeno", verb, names)...)
+	text, err := ask(ctx, d.args(verb, names, "--assumeno")...)
 	if steps := linux.ParseDNFTransaction(text); len(steps) > 0 {
 		return steps, nil // it exits with 1 for having been told no
 	}
 	return nil, err
 }
 
-func (d dnf) command(verb string, names []string, _ []linux.PackageStep) []string {
-	return d.args("--assumeyes", verb, names)
+// commands hide all but the approved versions from dnf, which has no hook. With one of them gone it may do less, and succeed.
+func (d dnf) commands(verb string, names []string, steps []linux.PackageStep) [][]string {
+	var approved []string
+	for _, step := range steps {
+		if step.New != "" {
+			approved = append(approved, step.Name+"-"+step.New)
+		}
+	}
+	if len(approved) == 0 {
+		return [][]string{d.args(verb, names, "--assumeyes")}
+	}
+	return [][]string{
+		d.args(verb, names, "--assumeyes", "--setopt=*.includepkgs="+strings.Join(approved, ",")),
+		append([]string{"rpm", "--query", "--"}, approved...),
+	}
 }
 
 func (dnf) wayBack(ctx context.Context, _ []linux.PackageStep) (wayBack, string, error) {
