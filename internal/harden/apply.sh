@@ -41,9 +41,12 @@ gate="$binary gate --caller $caller"
 as_root=@ROOT@
 if [ $as_root = yes ]; then
 	command -v visudo >/dev/null || die "sudo is not installed, so the gate cannot run as root"
-	printf 'Defaults:%s !requiretty\n%s ALL=(root) NOPASSWD: %s\n' $account $account "$gate" >$rule.new
+	# sudo-rs never asks for a terminal, and refuses the setting.
+	echo "Defaults:$account !requiretty" >$rule.new
+	visudo -cf $rule.new >/dev/null 2>&1 || : >$rule.new
+	echo "$account ALL=(root) NOPASSWD: $gate" >>$rule.new
 	chmod 440 $rule.new
-	visudo -qcf $rule.new || { rm $rule.new; die "sudo refuses the rule"; }
+	visudo -cf $rule.new >/dev/null || { rm $rule.new; die "sudo refuses the rule"; }
 	mv $rule.new $rule
 	forced="$(command -v sudo) -n $gate"
 else

@@ -12,7 +12,7 @@ fi
 
 if grep -q "^$account:" /etc/passwd; then
 	[ ! -d /run/systemd/system ] || loginctl terminate-user $account 2>/dev/null || :
-	if command -v userdel >/dev/null; then userdel --force $account 2>/dev/null; else deluser $account; fi
+	if command -v userdel >/dev/null; then userdel --force $account; else deluser $account; fi
 fi
 
 rm -f $binary $binary.new @CERTIFIED@

@@ -180,6 +180,13 @@ func TestHarden(t *testing.T) {
 	h.Run(t, `sed -i s/^restrict,// /etc/auscult/gate/.ssh/authorized_keys; : >/etc/ssh/sshd_config.d/60-auscult-gate.conf; systemctl restart ssh`)
 	wantOutput(t, auscult("hosts", "check"), 1, "not refused: TTY, local forwarding, remote forwarding")
 
+	// sudo-rs is not in the image. This is how its visudo answers the setting.
+	h.Write(t, "/usr/local/sbin/visudo", "#!/bin/sh\nif grep -q requiretty \"$2\"; then echo 'unknown setting' >&2; exit 1; fi\nexec /usr/sbin/visudo \"$@\"\n", 0o755)
+	wantOutput(t, auscult("harden", alias, "--apply", "--root"), 0, "1 of 1 ok")
+	h.Run(t, "rm /usr/local/sbin/visudo; echo garbage >/etc/passwd.lock")
+	wantOutput(t, auscult("harden", alias, "--remove"), 1, "userdel: cannot lock /etc/passwd")
+	h.Run(t, "rm /etc/passwd.lock")
+
 	wantOutput(t, auscult("harden", alias, "--remove"), 0, "plain SSH again")
 	h.Run(t, "rm -f /etc/auscult/config.toml")
 	if diff := cmp.Diff(before, state()); diff != "" {
