@@ -79,7 +79,10 @@ func (g Git) Patch(r git.Revision, paths []string) Command {
 func (g Git) diff(r git.Revision, format, paths []string) Command {
 	args := []string{"diff-index", "HEAD"}
 	if ends := r.Commits(); r != "" {
-		args = append([]string{"diff-tree", "-r", "--root", "--no-commit-id", "--diff-merges=first-parent"}, ends...)
+		if len(ends) == 1 { // against its first parent, if it has one; --diff-merges needs git 2.31
+			ends = append(ends, "--ignore-missing", "^"+ends[0]+"^")
+		}
+		args = append([]string{"diff-tree", "-r", "--root", "--no-commit-id"}, ends...)
 	}
 	safe := []string{"--find-renames", "-l5000", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=all"}
 	return g.run(r == "", slices.Concat(args, safe, format, []string{"--"}, paths)...)

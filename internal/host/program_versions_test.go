@@ -18,6 +18,13 @@ func TestJournalTailAlwaysSaysWhereToStart(t *testing.T) {
 	}
 }
 
+// Ubuntu 20.04 has git 2.25, and --diff-merges came with 2.31.
+func TestACommitIsComparedWithItsFirstParentByName(t *testing.T) {
+	if cmd := (Git{}).Changes("v1").String(); strings.Contains(cmd, "--diff-merges") || !strings.Contains(cmd, " v1^{commit} --ignore-missing ^v1^{commit}^ ") {
+		t.Error(cmd)
+	}
+}
+
 // dnf5 fails on "--", and without a home that it can write to.
 func TestDNFQuerySuitsDNF5(t *testing.T) {
 	cmd := DNFOffers("-x")
