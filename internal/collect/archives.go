@@ -3,8 +3,6 @@ package collect
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -21,7 +19,8 @@ type Archives struct {
 	window  logs.Window
 	sysstat []string
 	pcp     []pcpArchive
-	unread  error
+	// These say why some archives may be missing from the lists.
+	unreadSysstat, unreadPCP error
 	// Newest is when any archive was last written, inside the window or not. It is zero if there is none.
 	Newest time.Time
 }
@@ -54,10 +53,15 @@ func FindArchives(ctx context.Context, h host.Host, w logs.Window) (Archives, er
 	pcp := map[string]pcpArchive{}
 	for _, info := range infos {
 		dir, name := path.Split(info.Path)
+		logged, _, _ := strings.Cut(strings.TrimPrefix(info.Path, pcpHome), "/")
 		switch {
-		case strings.HasPrefix(dir, pcpHome) && short(path.Base(dir)) != short(files.Text(hostname)): // a central logger keeps other hosts' too
-		case errors.Is(info.Err, fs.ErrPermission):
-			a.unread = missArchive(h, dir, info.Err)
+		case logged == "*" && unseen(info.Err):
+			a.unreadPCP = missArchive(h, pcpHome, info.Err)
+		case strings.HasPrefix(dir, pcpHome) && short(logged) != short(files.Text(hostname)): // a central logger keeps other hosts' too
+		case strings.HasPrefix(dir, pcpHome) && unseen(info.Err):
+			a.unreadPCP = missArchive(h, dir, info.Err)
+		case unseen(info.Err):
+			a.unreadSysstat = missArchive(h, dir, info.Err)
 		case info.Err != nil || !info.Mode.IsRegular():
 		case !strings.HasPrefix(dir, pcpHome):
 			a.addSysstat(h, info)
@@ -104,7 +108,7 @@ func (a *Archives) addSysstat(h host.Host, info host.Info) {
 	switch a.saw(info); {
 	case info.Modified.Add(time.Second).Before(a.window.Since) || info.Modified.Add(-longestDay).After(a.window.Until):
 	case compression != "":
-		a.unread = missArchive(h, info.Path, status.Errorf(status.Unavailable, "sadf cannot read a compressed file; raise COMPRESSAFTER in sysstat's settings"))
+		a.unreadSysstat = missArchive(h, info.Path, status.Errorf(status.Unavailable, "sadf cannot read a compressed file; raise COMPRESSAFTER in sysstat's settings"))
 	default:
 		a.sysstat = append(a.sysstat, info.Path)
 	}

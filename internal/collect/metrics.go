@@ -55,7 +55,7 @@ func (a Archives) Read(ctx context.Context, h host.Host) Past {
 			return err
 		})
 	}
-	past := Past{Unread: cmp.Or(inTurns(jobs), a.unread)}
+	past := Past{Unread: cmp.Or(inTurns(jobs), a.unreadPCP, a.unreadSysstat)}
 	past.Metrics, past.Boots = a.joined(fine), slices.DeleteFunc(slices.Concat(boots...), func(t time.Time) bool { return !a.window.Holds(t) })
 	if len(past.Metrics) > 0 {
 		past.Recorders = []string{"PCP"}
@@ -146,7 +146,7 @@ func (a Archives) ProgramsAt(ctx context.Context, h host.Host, at time.Time, spa
 // PCPMetrics lists what PCP's newest archive of the window holds.
 func (a Archives) PCPMetrics(ctx context.Context, h host.Host) ([]linux.PCPMetric, error) {
 	if len(a.pcp) == 0 {
-		return nil, status.Errorf(status.Unavailable, "PCP has no archive of that time on %s; to start one, install pcp-zeroconf", h.Name())
+		return nil, cmp.Or(a.unreadPCP, status.Errorf(status.Unavailable, "PCP has no archive of that time on %s; to start one, install pcp-zeroconf", h.Name()))
 	}
 	out, err := h.Run(ctx, a.pcp[0].name.Describe())
 	return linux.ParsePCPMetrics(out), archiveError(ctx, err, "pcp")

@@ -43,7 +43,9 @@ func Packages(ctx context.Context, h host.Host) (Installed, error) {
 	}
 	var journal [][]byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if number, ok := strings.CutPrefix(name, dpkgJournal); ok && strings.Trim(number, "0123456789") == "" {
+		if number, ok := strings.CutPrefix(name, dpkgJournal); ok && unseen(files[name].Err) {
+			h.Missed("what an unfinished run of dpkg left", files[name].Err)
+		} else if ok && strings.Trim(number, "0123456789") == "" {
 			journal = append(journal, files[name].Data)
 		}
 	}

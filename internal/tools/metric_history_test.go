@@ -82,6 +82,15 @@ func TestMetricHistorySaysWhatItLacks(t *testing.T) {
 	}
 }
 
+func TestArchivesThatCannotBeListedAreNotAbsent(t *testing.T) {
+	for _, dir := range []string{"/var/log/pcp/", "/var/log/pcp/pmlogger/", "/var/log/pcp/pmlogger/web1/"} {
+		rig := enginetest.New(t, All(), hosttest.New("-- /proc/sys/kernel/hostname --\nweb1\n-- "+dir+" | denied --\n"))
+		for _, metric := range []string{"load", "pcp", "pcp.kernel.all.load"} {
+			wantText(t, rig.Ask("metric_history", "metric", metric), "denied|/var/log/pcp/pmlogger/", "install")
+		}
+	}
+}
+
 // Ubuntu 20.04's PCP records each link, but not their sum.
 func TestMetricHistorySumsLinksWherePCPDoesNot(t *testing.T) {
 	at := time.Now().UTC().Add(-10 * time.Minute).Truncate(time.Second)

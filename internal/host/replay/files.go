@@ -2,7 +2,9 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -81,11 +83,13 @@ func (f *Machine) expand(glob string) []host.Match {
 	base := path.Base(glob)
 	for _, parent := range f.expand(path.Dir(glob)) {
 		dir, err := f.find(parent.Path, host.Follow)
-		if err != nil {
-			continue
+		if err = cmp.Or(parent.Err, err); err == nil {
+			err = dir.access()
 		}
-		if err := dir.access(); err != nil {
+		if errors.Is(err, fs.ErrPermission) {
 			matches = append(matches, host.Match{Path: path.Join(parent.Path, base), Err: err})
+		}
+		if err != nil {
 			continue
 		}
 		for _, name := range f.children(dir.info.Path) {
