@@ -48,8 +48,10 @@ func managerEvent(e JournalEntry) (kind EventKind, text, unit string) {
 			unit, _, _ = strings.Cut(strings.TrimPrefix(e.Message, "Dependency failed for "), " - ")
 		}
 		return FailureEvent, unit + " did not start: a dependency failed", unit
-	case strings.Contains(rest, "killed by the OOM killer"):
+	case strings.Contains(rest, "killed by the OOM killer"), strings.HasPrefix(rest, "The kernel OOM killer killed"):
 		return OOMEvent, "the OOM killer killed a process of " + unit, unit
+	case strings.HasPrefix(rest, "systemd-oomd killed"):
+		return OOMEvent, "systemd-oomd killed processes of " + unit, unit
 	// Each login starts units of its own, and the login is the event.
 	case path.Ext(unit) != ".service" || strings.HasPrefix(unit, "user@") || strings.HasPrefix(unit, "user-runtime-dir@"):
 	case verb == "Started" || verb == "Stopped" || verb == "Reloaded":

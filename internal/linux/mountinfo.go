@@ -36,7 +36,12 @@ func ParseMountinfo(data []byte) []Mount {
 }
 
 // ReadOnly reports whether the mount or its file system refuses writes.
-func (m Mount) ReadOnly() bool { return slices.Contains(m.Options, "ro") }
+func (m Mount) ReadOnly() bool { return slices.Contains(m.Options, "ro") || m.Halted() }
+
+// Halted reports whether ext4 has stopped writes after an error. Since Linux 6.12 it stays "rw", and since 6.15 it says so.
+func (m Mount) Halted() bool {
+	return slices.Contains(m.Options, "emergency_ro") || m.Type == "ext4" && slices.Contains(m.Options, "shutdown")
+}
 
 // FUSE reports whether a program, not the kernel, serves the mount.
 func (m Mount) FUSE() bool { return strings.HasPrefix(m.Type, "fuse") && m.Type != "fusectl" }

@@ -49,11 +49,11 @@ func isLoadState(word string) bool {
 	return false
 }
 
-// description keeps only the program where systemd-run has described a unit by its command line,
+// description keeps only the program where systemd-run or run0 has described a unit by its command line,
 // which a profile without text must not show.
 func description(text string) string {
 	text = strings.TrimSpace(text)
-	if command := strings.TrimPrefix(text, "[systemd-run] "); strings.HasPrefix(command, "/") {
+	if command := strings.TrimPrefix(strings.TrimPrefix(text, "[systemd-run] "), "[run0] "); strings.HasPrefix(command, "/") {
 		text, _, _ = strings.Cut(command, " ")
 	}
 	return text
