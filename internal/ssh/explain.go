@@ -21,11 +21,11 @@ func (c Client) Check() string {
 	return strings.Join(slices.Concat([]string{"ssh"}, c.Flags(), []string{c.Destination}), " ")
 }
 
-// WithoutDebug drops the lines that -v adds to ssh's error output.
+// WithoutDebug drops the lines that -v adds to ssh's error output. Those with stars advise a post-quantum key exchange.
 func WithoutDebug(stderr string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(stderr) {
-		if !slices.ContainsFunc([]string{"debug1: ", "OpenSSH_", "Authenticated to ", "Transferred: ", "Bytes per second: "},
+		if !slices.ContainsFunc([]string{"debug1: ", "OpenSSH_", "Authenticated to ", "Transferred: ", "Bytes per second: ", "** "},
 			func(prefix string) bool { return strings.HasPrefix(line, prefix) }) {
 			kept.WriteString(line)
 		}
@@ -37,7 +37,7 @@ func WithoutDebug(stderr string) string {
 func LastWords(stderr string) string {
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(WithoutDebug(stderr), "\r", "")), "\n")
 	// Behind a proxy, the last lines only say that the proxy gave up.
-	for len(lines) > 1 && slices.ContainsFunc([]string{"UNKNOWN", "kex_exchange_identification", "stdio forwarding failed"},
+	for len(lines) > 1 && slices.ContainsFunc([]string{"UNKNOWN", "_exchange_identification", "stdio forwarding failed"},
 		func(noise string) bool { return strings.Contains(lines[len(lines)-1], noise) }) {
 		lines = lines[:len(lines)-1]
 	}
@@ -49,6 +49,8 @@ func (c Client) Explain(stderr string) error {
 	stderr = WithoutDebug(stderr)
 	said := Said(stderr)
 	last := LastWords(stderr)
+	// Since 9.5, ssh no longer says that this was before the banner. It may have been later, so no secret is asked for again.
+	closed := strings.HasPrefix(stderr, "Connection closed by ") && c.PasswordEnv == "" && !c.Prompt
 	switch {
 	case said("IDENTIFICATION HAS CHANGED", "REVOKED HOST KEY"):
 		return status.Errorf(status.Denied, "the host key of %s has changed, which may be an attack; a person can compare its fingerprint with: %s", c.Name, c.Check())
@@ -64,7 +66,7 @@ func (c Client) Explain(stderr string) error {
 		return status.Errorf(status.Timeout, "%s accepted the connection but sent no SSH banner; check it with: %s", c.Name, c.Check())
 	case said("timed out", "not responding"):
 		return status.Errorf(status.Timeout, "%s; check it with: %s", last, c.Check())
-	case said("kex_exchange_identification") && !said("refused", "resolve", "No route", "open failed"):
+	case (closed || said("_exchange_identification")) && !said("refused", "resolve", "No route", "open failed"):
 		return status.Errorf(status.Unavailable, "%w; check it with: %s", ErrDropped, c.Check())
 	}
 	return status.Errorf(status.Unavailable, "%s; check it with: %s", cmp.Or(last, "the login ended without a word"), c.Check())

@@ -1,11 +1,34 @@
 package ssh
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/auscult/auscult/internal/status"
 )
+
+func TestEveryVersionsWordsForADroppedConnection(t *testing.T) {
+	const closed = "Connection closed by 192.0.2.1 port 22\r\n"
+	for _, stderr := range []string{
+		"ssh_exchange_identification: Connection closed by remote host\r\n",
+		"kex_exchange_identification: Connection closed by remote host\r\n" + closed,
+		closed,
+	} {
+		if err := (Client{}).Explain(stderr); !errors.Is(err, ErrDropped) {
+			t.Errorf("%q: %v", stderr, err)
+		}
+	}
+	if err := (Client{Login: Login{PasswordEnv: "P"}}).Explain(closed); errors.Is(err, ErrDropped) {
+		t.Error("a password that may have been refused would be sent again")
+	}
+}
+
+func TestAdviceIsNoCause(t *testing.T) {
+	if got := LastWords("** The server may need to be upgraded.\r\ndebug1: Exit status 1\r\n"); got != "" {
+		t.Error(got)
+	}
+}
 
 func FuzzExplain(f *testing.F) {
 	f.Add("debug1: a\r\nann@web1: Permission denied (publickey).\r\nkex_exchange_identification: closed\nConnection closed by UNKNOWN port 65535\n")

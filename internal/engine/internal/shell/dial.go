@@ -91,7 +91,7 @@ func (d Dialer) explainSudo(stderr string) error {
 		return status.Errorf(status.Denied, "%w on %s; run at a terminal, or give the account NOPASSWD sudo", errNeedsPassword, d.Name)
 	case said("sudo: not found", "sudo: command not found"):
 		return status.Errorf(status.Unavailable, "sudo is not installed on %s; log in as root, or go without sudo", d.Name)
-	case d.Destination == "", said("sudoers", "sudo:", "not allowed to execute", "may not run sudo"):
+	case d.Destination == "", said("sudoers", "sudo:", "sudo-rs:", "not allowed to execute", "may not run sudo"):
 		return status.Errorf(status.Denied, "%s; the account needs full sudo, or go without it", ssh.LastWords(stderr))
 	}
 	return nil
