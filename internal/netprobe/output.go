@@ -98,6 +98,9 @@ func (o Output) Handshake() (s Step, chain []Certificate) {
 		return value
 	}
 	protocol, cipher, _ := strings.Cut(field("New, "), ", Cipher is ")
+	if protocol != "TLSv1.3" { // that line names the oldest protocol that has the cipher
+		protocol = cmp.Or(field("    Protocol  : "), protocol)
+	}
 	verdict := field("Verification")
 	switch s = o.step(TLS); {
 	case o.Late && cipher == "":
