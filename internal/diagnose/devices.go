@@ -34,7 +34,7 @@ func last[T any](things []T, most int) []T { return things[max(len(things)-most,
 
 // failingDevice names the device in a message of the block layer or of a file system, or is "".
 func failingDevice(text string) string {
-	for _, mark := range []string{"error, dev ", "I/O error on dev ", "I/O error on device ", "-fs error (device ", "BTRFS error (device ", "XFS ("} {
+	for _, mark := range []string{"error, dev ", "I/O error on dev ", "I/O error on device ", "-fs error (device ", "BTRFS error (device ", "BTRFS: error (device ", "XFS ("} {
 		_, rest, found := strings.Cut(text, mark)
 		if !found || mark == "XFS (" && !containsAny(rest, "I/O error", "I/O Error", "orruption", "hut down") {
 			continue
@@ -111,19 +111,21 @@ func degradedArrays(f *Facts) (found []Finding) {
 	mdstat, _ := f.File("/proc/mdstat")
 	for _, r := range linux.ParseMdstat(mdstat) {
 		// The container of a firmware RAID is never active.
-		if !r.Degraded() && (r.Active || strings.Contains(string(mdstat), "external:")) {
+		if !r.Degraded() && !r.Broken && (r.Active || strings.Contains(string(mdstat), "external:")) {
 			continue
 		}
 		n := &Finding{Severity: Critical, Culprit: r.Name, about: subject("raid " + r.Name), Remedy: "replace the missing member and add it with mdadm; until then another failure may lose data"}
 		n.Title = fmt.Sprintf("RAID array %s is degraded: %d of %d members work", r.Name, r.Working, r.Wanted)
-		if !r.Active {
+		if r.Broken {
+			n.Title, n.Remedy = "RAID array "+r.Name+" is broken: it cannot do without a member that failed", "save what can still be read, and restore it on working disks"
+		} else if !r.Active {
 			n.Severity, n.Title, n.Remedy = Warning, "RAID array "+r.Name+" is inactive", "find its missing members, and assemble it with mdadm"
 		}
 		n.note("members", "%s of %s (/proc/mdstat)", cmp.Or(r.Level, "an array"), some(r.Members, 8))
 		if len(r.Faulty) > 0 {
 			n.Title += ", and " + some(r.Faulty, 4) + " has failed"
 		}
-		if strings.HasPrefix(r.Progress, "recovery") {
+		if strings.HasPrefix(r.Progress, "recovery") && !r.Broken {
 			n.note("progress", "%s", r.Progress)
 			n.Severity, n.Remedy = Warning, "let the rebuild finish; until then another failure may lose data"
 		}

@@ -7,6 +7,8 @@ type RAID struct {
 	Name, Level     string
 	Active          bool
 	Members, Faulty []string
+	// Broken is an active array that has lost more members than it can do without. Linux says so since 6.12.
+	Broken bool
 	// Wanted and Working are 0 for levels without redundancy.
 	Wanted, Working int
 	// Progress is such as "recovery 12.6%".
@@ -31,7 +33,7 @@ func ParseMdstat(data []byte) []RAID {
 }
 
 func parseArray(f []string) RAID {
-	r := RAID{Name: f[0], Active: f[2] == "active"}
+	r := RAID{Name: f[0], Active: f[2] != "inactive", Broken: f[2] == "broken"}
 	for _, word := range f[3:] {
 		switch name, _, isMember := strings.Cut(word, "["); {
 		case isMember && strings.Contains(word, "(F)"):

@@ -149,6 +149,12 @@ func TestDiagnoseDevices(t *testing.T) {
 			"XFS (sdc1): Ending clean mount")},
 		{name: "degraded array", id: "raid.degraded", words: []string{"md0", "1 of 2", "sdc1 has failed"},
 			archive: "-- /proc/mdstat --\nPersonalities : [raid1]\nmd0 : active raid1 sdc1[1](F) sdb1[0]\n      1046528 blocks super 1.2 [2/1] [U_]\n"},
+		{name: "broken stripe", id: "raid.degraded", words: []string{"critical", "md0 is broken"},
+			archive: "-- /proc/mdstat --\nmd0 : broken raid0 sdc1[1] sdb1[0]\n      2093056 blocks super 1.2 512k chunks\n"},
+		{name: "btrfs gives up", id: "disk.errors", words: []string{"disk sdb1"},
+			archive: kernelSaid("BTRFS: error (device sdb1 state A) in btrfs_commit_transaction:2494: errno=-5 IO failure")},
+		{name: "ext4 stops writes and stays rw", id: "mount.read_only", words: []string{"critical", "after an error"},
+			archive: "-- /proc/self/mountinfo --\n20 1 8:1 / / rw - ext4 /dev/sda1 rw,emergency_ro\n"},
 		{name: "array being checked", archive: "-- /proc/mdstat --\nmd0 : active raid1 sdc1[1] sdb1[0]\n      1046528 blocks super 1.2 [2/2] [UU]\n" +
 			"      [=>...................]  check =  8.1% (85000/1046528) finish=1.0min speed=20000K/sec\n"},
 		{name: "steal", archive: steal, id: "cpu.steal", words: []string{"40%"}},

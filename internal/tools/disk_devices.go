@@ -115,6 +115,8 @@ func raidState(r linux.RAID) string {
 	switch {
 	case !r.Active:
 		state = "inactive"
+	case r.Broken:
+		state = "broken"
 	case r.Degraded():
 		state = fmt.Sprintf("degraded, %d of %d members", r.Working, r.Wanted)
 	case r.Wanted > 0:
