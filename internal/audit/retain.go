@@ -36,6 +36,19 @@ const (
 // ErrFull refuses an attempt at the size limit.
 var ErrFull = errors.New("it has reached its size limit")
 
+// Full gives the ErrFull that an attempt would get now, or nil. It first makes what room the settings allow, as Append
+// would, since a server that reads as full is sent no calls. Any other failure is for Append to tell, or to spool around.
+func (l *Log) Full(ctx context.Context) error {
+	l.writer.Lock()
+	defer l.writer.Unlock()
+	var r room
+	_ = l.withLedger(ctx, func(s *ledger) (err error) {
+		r, err = s.retain(ctx, *l.settings.Load(), time.Now())
+		return err
+	})
+	return explain(l.path, r.full)
+}
+
 // room is what retention found.
 type room struct {
 	full    error

@@ -8,10 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/auscult/auscult/internal/door/mcp"
 	"github.com/auscult/auscult/internal/engine"
@@ -104,36 +101,4 @@ func (s *Server) shutDown(web *http.Server) error {
 		return web.Close()
 	}
 	return nil
-}
-
-// readiness remembers the last look at the database, since anyone may ask for one.
-type readiness struct {
-	complain rate.Sometimes
-
-	mu     sync.Mutex
-	looked time.Time
-	err    error
-}
-
-// serveReady leaves the identity provider out: all servers would lose it together, and local tokens work without it.
-func (s *Server) serveReady(w http.ResponseWriter, _ *http.Request) {
-	const maxAge, patience = 250 * time.Millisecond, 2 * time.Second
-	r := &s.readiness
-	r.mu.Lock()
-	if time.Since(r.looked) > maxAge {
-		ctx, cancel := context.WithTimeout(s.life, patience)
-		r.err, r.looked = s.db.Ping(ctx), time.Now()
-		cancel()
-	}
-	err := r.err
-	r.mu.Unlock()
-	switch {
-	case s.draining.Err() != nil:
-		http.Error(w, "shutting down", http.StatusServiceUnavailable)
-	case err != nil:
-		r.complain.Do(func() { s.options.Log.Error("not ready", "error", err) })
-		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-	default:
-		_, _ = w.Write([]byte("ready\n"))
-	}
 }
