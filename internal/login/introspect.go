@@ -21,6 +21,11 @@ const (
 
 // answers remembers what the provider said of opaque tokens, by their hashes.
 type answers struct {
+	// A token that was active when last asked about has a queue and a memory of its own, which made-up ones cannot fill.
+	active, other lane
+}
+
+type lane struct {
 	asking chan struct{}
 
 	mu    sync.Mutex
@@ -32,27 +37,55 @@ type answer struct {
 	at     time.Time
 }
 
-func (a *answers) recall(key string) (json.RawMessage, bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	known := a.known[key]
-	return known.claims, time.Since(known.at) < answerMaxAge
+// recall gives the last answer, if there is one, and the queue in which to ask for another.
+func (a *answers) recall(key string) (answer, chan struct{}) {
+	if last, ok := a.active.find(key); ok {
+		return last, a.active.asking
+	}
+	last, _ := a.other.find(key)
+	return last, a.other.asking
 }
 
 func (a *answers) keep(key string, claims json.RawMessage) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.known == nil || len(a.known) >= mostAnswers {
-		a.known = map[string]answer{}
+	var said struct {
+		Active bool `json:"active"`
 	}
-	a.known[key] = answer{claims, time.Now()}
+	into, from := &a.other, &a.active
+	if json.Unmarshal(claims, &said) == nil && said.Active {
+		into, from = from, into
+	}
+	into.put(key, answer{claims, time.Now()})
+	from.drop(key)
+}
+
+func (l *lane) find(key string) (answer, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last, ok := l.known[key]
+	return last, ok
+}
+
+func (l *lane) put(key string, a answer) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.known == nil || len(l.known) >= mostAnswers {
+		l.known = map[string]answer{}
+	}
+	l.known[key] = a
+}
+
+func (l *lane) drop(key string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.known, key)
 }
 
 // introspect gives what the provider says of a token, as RFC 7662 describes.
 func (p *Provider) introspect(ctx context.Context, token string) (claims json.RawMessage, err error) {
 	key := hash(token)
-	if claims, ok := p.opaque.recall(key); ok {
-		return claims, nil
+	last, asking := p.opaque.recall(key)
+	if time.Since(last.at) < answerMaxAge {
+		return last.claims, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
@@ -64,8 +97,8 @@ func (p *Provider) introspect(ctx context.Context, token string) (claims json.Ra
 		return nil, errors.New("the identity provider has no introspection endpoint; remove [server.oauth] client_id")
 	}
 	select {
-	case p.opaque.asking <- struct{}{}:
-		defer func() { <-p.opaque.asking }()
+	case asking <- struct{}{}:
+		defer func() { <-asking }()
 	case <-ctx.Done():
 		return nil, errors.New("the identity provider is too slow for the tokens that arrive")
 	}

@@ -52,7 +52,7 @@ func NewProvider(settings config.OAuth) (*Provider, error) {
 		return nil, fmt.Errorf("$%s is empty; set it to the secret of the client %s", settings.ClientSecretEnv, settings.ClientID)
 	}
 	p.metadata.fetch, p.keys.fetch = p.discover, p.fetchKeys
-	p.opaque.asking = make(chan struct{}, mostAsking)
+	p.opaque.active.asking, p.opaque.other.asking = make(chan struct{}, mostAsking), make(chan struct{}, mostAsking)
 	return p, nil
 }
 

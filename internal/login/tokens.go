@@ -50,14 +50,29 @@ func (t Token) State() string {
 }
 
 // Tokens keeps local tokens, as SHA-256 hashes: they are random, so a slower hash would add nothing.
-type Tokens struct{ *store.Topic }
+type Tokens struct {
+	*store.Topic
+	roll roll
+}
 
 // OpenTokens does no I/O.
 func OpenTokens(db *store.DB) *Tokens {
-	return &Tokens{db.Topic(store.Schema{Topic: "tokens", Migrations: []string{
+	ts := &Tokens{Topic: db.Topic(store.Schema{Topic: "tokens", Migrations: []string{
 		`CREATE TABLE tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, roles TEXT NOT NULL,
 			created BIGINT NOT NULL, expires BIGINT NOT NULL, revoked BOOLEAN NOT NULL)`,
 	}})}
+	ts.roll.read = ts.hashes
+	return ts
+}
+
+func (ts *Tokens) hashes(ctx context.Context) (map[string]bool, error) {
+	hashes := map[string]bool{}
+	return hashes, ts.Each(ctx, func(row store.Row) error {
+		var hash string
+		err := row.Scan(&hash)
+		hashes[hash] = true
+		return err
+	}, "SELECT hash FROM tokens")
 }
 
 const selectTokens = "SELECT id, name, roles, created, expires, revoked FROM tokens"
@@ -113,11 +128,16 @@ func (ts *Tokens) Revoke(ctx context.Context, idOrName string) (int64, error) {
 	return n, err
 }
 
-// Verify asks the database each time, so that revoking holds at once, and on every server.
+// Verify asks the database about a real token each time, so that revoking holds at once, and on every server.
 func (ts *Tokens) Verify(ctx context.Context, secret string) (policy.Identity, error) {
-	t, err := scanToken(ts.Row(ctx, selectTokens+" WHERE hash = $1", hash(secret)))
+	var t Token
+	key := hash(secret)
+	listed, err := ts.roll.holds(ctx, key)
+	if listed {
+		t, err = scanToken(ts.Row(ctx, selectTokens+" WHERE hash = $1", key))
+	}
 	switch {
-	case errors.Is(err, store.ErrNoRows):
+	case !listed && err == nil, errors.Is(err, store.ErrNoRows):
 		return policy.Identity{}, refuse("the token is not known; an administrator can make one with auscult-server token create")
 	case err != nil:
 		return policy.Identity{}, err
