@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/status"
@@ -114,12 +115,19 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 			return e.refuse(ctx, j, refusal)
 		}
 	}
+	return e.carryOut(ctx, j, e.attempted(j)...)
+}
 
-	if err := e.record(ctx, j, e.attempted(j)...); err != nil {
+// carryOut runs an admitted call between its records. An answer that cannot be recorded is not given.
+func (e *Engine) carryOut(ctx context.Context, j *job, attempt ...audit.Record) Reply {
+	if err := e.record(ctx, j, attempt...); err != nil {
 		return e.unrecorded(j, "nothing was run", err)
 	}
 	outcomes := e.runAll(ctx, j)
-	return e.conclude(ctx, j, outcomes)
+	if err := e.record(ctx, j, e.outcomes(j, outcomes)...); err != nil {
+		return e.unrecorded(j, "the answer is withheld", err)
+	}
+	return e.reply(j, outcomes)
 }
 
 // admit validates and authorises. An error that is no *policy.Refusal means a wrong request.
@@ -227,14 +235,6 @@ func (e *Engine) runAll(ctx context.Context, j *job) []outcome {
 		return []outcome{e.runOn(ctx, j, j.targets[0], nil)}
 	}
 	return e.fanOut(ctx, j)
-}
-
-// conclude records the outcomes. An answer that cannot be recorded is not given.
-func (e *Engine) conclude(ctx context.Context, j *job, outcomes []outcome) Reply {
-	if err := e.record(ctx, j, e.outcomes(j, outcomes)...); err != nil {
-		return e.unrecorded(j, "the answer is withheld", err)
-	}
-	return e.reply(j, outcomes)
 }
 
 func (e *Engine) unrecorded(j *job, consequence string, err error) Reply {

@@ -148,8 +148,8 @@ func TestADeniedFilesProposalIsHiddenFromAnApprover(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		found, err := c.Engine.Proposals(t.Context(), proposal.Filter{})
-		_, hidden := c.Engine.Proposal(t.Context(), engine.Caller{}, ids["/etc/payroll/rates"])
+		found, err := c.Engine.Docket(engine.Caller{}).Proposals(t.Context(), proposal.Filter{})
+		_, hidden := c.Engine.Docket(engine.Caller{}).Proposal(t.Context(), ids["/etc/payroll/rates"])
 		if c.Release(); err != nil || len(found) != want || (hidden != nil) != (who == "bob") {
 			t.Errorf("%s sees %d: %v, %v", who, len(found), err, hidden)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auscult/auscult/internal/change"
+	"github.com/auscult/auscult/internal/docket"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/proposal"
@@ -20,6 +21,8 @@ import (
 )
 
 func atDesk() engine.Caller { return engine.Caller{Door: "cli"} }
+
+func (s *desk) docket() docket.Docket { return s.engine.Docket(atDesk()) }
 
 func (a *app) changeCommands() []*cobra.Command {
 	var filter proposal.Filter
@@ -48,7 +51,7 @@ func (a *app) changeCommands() []*cobra.Command {
 	undo := decide("undo", "Show how a change would be taken back, ask, and do it with your approver key.",
 		func(ctx context.Context, s *desk, id change.ID) error { return s.approve(ctx, id, true) })
 	reject := decide("reject", "End a proposal without applying it.", func(ctx context.Context, s *desk, id change.ID) error {
-		p, err := s.engine.Reject(ctx, atDesk(), id)
+		p, err := s.docket().Reject(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -84,11 +87,11 @@ func (s *desk) listChanges(ctx context.Context, filter proposal.Filter) error {
 	filter.Keep = func(p proposal.Proposal) bool {
 		return len(s.flags.Hosts) == 0 || slices.Contains(s.flags.Hosts, p.Host)
 	}
-	found, err := s.engine.Proposals(ctx, filter)
+	found, err := s.docket().Proposals(ctx, filter)
 	rows := []listedChange{}
 	for _, p := range found {
 		if p.Unsettled() && err == nil {
-			p, err = s.engine.Proposal(ctx, atDesk(), p.ID)
+			p, err = s.docket().Proposal(ctx, p.ID)
 		}
 		rows = append(rows, listedChange{
 			change.ID(engine.Clean(string(p.ID))), change.State(engine.Clean(string(p.State))), engine.Clean(p.Host), p.Created,
@@ -105,22 +108,22 @@ func (s *desk) listChanges(ctx context.Context, filter proposal.Filter) error {
 }
 
 func (s *desk) describeChange(ctx context.Context, id change.ID) error {
-	p, err := s.engine.Proposal(ctx, atDesk(), id)
+	p, err := s.docket().Proposal(ctx, id)
 	if err != nil {
 		return err
 	}
-	request, err := s.engine.Request(p)
+	request, err := s.docket().Request(p)
 	if err != nil {
 		return err
 	}
 	if !s.flags.json {
-		s.printShowing(engine.Showing{Proposal: p, Request: request, Preview: p.Preview}, false)
+		s.printShowing(docket.Showing{Proposal: p, Request: request, Preview: p.Preview}, false)
 	}
 	return s.printOutcome(p)
 }
 
 func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
-	var shown engine.Showing
+	var shown docket.Showing
 	// What stops an approval before the engine has it is recorded too.
 	stopped := func(why error) error {
 		action := engine.Action{Name: s.cmd.Name(), Host: shown.Proposal.Host, Args: []tool.Field{{Name: "id", Value: string(id)}}}
@@ -129,7 +132,7 @@ func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
 	if _, err := s.approver(); err != nil || !isTerminal(s.Stdout) {
 		return stopped(status.Errorf(status.Denied, "this needs a person at a terminal, who must see the request; run it in one, with no redirection"))
 	}
-	shown, err := s.engine.Show(ctx, atDesk(), id, undo)
+	shown, err := s.docket().Show(ctx, id, undo)
 	if err != nil {
 		return stopped(err)
 	}
@@ -146,7 +149,7 @@ func (s *desk) approve(ctx context.Context, id change.ID, undo bool) error {
 	if err != nil {
 		return stopped(err)
 	}
-	p, err := s.engine.Approve(ctx, atDesk(), shown.Decision, signer)
+	p, err := s.docket().Approve(ctx, shown.Decision, signer)
 	switch {
 	case err != nil && p.Nonce == shown.Proposal.Nonce && p.Sent == nil, status.Of(err) == status.Denied, p.ID == "": // nothing ran
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/auscult/auscult/internal/change"
+	"github.com/auscult/auscult/internal/docket"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/proposal"
@@ -12,7 +13,7 @@ import (
 
 // printShowing puts the request's own texts last, nearest the question, and behind a margin that they cannot
 // forge. Only for an approver are they exact; otherwise they are left to the redacted preview.
-func (s *desk) printShowing(shown engine.Showing, exact bool) {
+func (s *desk) printShowing(shown docket.Showing, exact bool) {
 	p, title := shown.Proposal, shown.Request.Title()
 	if shown.Undo {
 		title = "undo: " + title

@@ -5,7 +5,7 @@ import (
 
 	"github.com/auscult/auscult/internal/approval"
 	"github.com/auscult/auscult/internal/change"
-	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/docket"
 	"github.com/auscult/auscult/internal/proposal"
 )
 
@@ -34,8 +34,10 @@ func (p proposed) Class() state {
 	}[p.State]
 }
 
+func (v *visit) docket() docket.Docket { return v.engine.Docket(v.caller) }
+
 func (v *visit) pending() ([]proposal.Proposal, error) {
-	return v.engine.Proposals(v.ctx, proposal.Filter{State: change.Pending, Limit: proposalsOnPage})
+	return v.docket().Proposals(v.ctx, proposal.Filter{State: change.Pending, Limit: proposalsOnPage})
 }
 
 func (c *Console) countPending(v *visit) error {
@@ -55,7 +57,7 @@ func (v *visit) listProposals(whole bool) error {
 	if err != nil {
 		return err
 	}
-	past, err := v.engine.Proposals(v.ctx, proposal.Filter{Limit: proposalsOnPage, Keep: func(p proposal.Proposal) bool { return p.State != change.Pending }})
+	past, err := v.docket().Proposals(v.ctx, proposal.Filter{Limit: proposalsOnPage, Keep: func(p proposal.Proposal) bool { return p.State != change.Pending }})
 	if err != nil {
 		return err
 	}
@@ -92,11 +94,11 @@ func (c *Console) proposalPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p, err := v.engine.StoredProposal(v.ctx, id)
+	p, err := v.docket().StoredProposal(v.ctx, id)
 	if err != nil {
 		return err
 	}
-	request, err := v.engine.Request(p)
+	request, err := v.docket().Request(p)
 	if err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (c *Console) settleProposal(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p, err := v.engine.Proposal(v.ctx, v.caller, id)
+	p, err := v.docket().Proposal(v.ctx, id)
 	switch {
 	case err != nil:
 		return err
@@ -134,7 +136,7 @@ func (c *Console) showProposal(v *visit) error {
 	if err != nil {
 		return err
 	}
-	showing, err := v.engine.Show(v.ctx, v.caller, id, v.field("undo") != "")
+	showing, err := v.docket().Show(v.ctx, id, v.field("undo") != "")
 	if err != nil {
 		return err
 	}
@@ -143,13 +145,13 @@ func (c *Console) showProposal(v *visit) error {
 		return err
 	}
 	view := struct {
-		engine.Showing
+		docket.Showing
 		Exact   exact
 		Proof   proof
 		HasKey  bool
 		Refusal string
 	}{Showing: showing, Exact: exactOf(showing.Request), Proof: v.proof("/approvals/" + string(id)), HasKey: key != nil}
-	if err := v.engine.MayApprove(showing); err != nil {
+	if err := v.docket().MayApprove(showing); err != nil {
 		view.Refusal = sentence(err.Error())
 	}
 	return v.fragment("proposal-showing", view)
@@ -169,8 +171,8 @@ func (c *Console) approve(v *visit) error {
 		c.server.LoginFailed(v.r, Door, v.caller.User, fmt.Errorf("to sign for %s: %w", id, err))
 		return err
 	}
-	d := engine.Decision{ID: id, Undo: v.field("undo") != "", Seal: v.field("seal")}
-	p, err := v.engine.Approve(v.ctx, v.caller, d, signer)
+	d := docket.Decision{ID: id, Undo: v.field("undo") != "", Seal: v.field("seal")}
+	p, err := v.docket().Approve(v.ctx, d, signer)
 	// If the proposal has moved on, its page says how, even where that is a failure.
 	if unmoved := p.State == "" || p.State == change.Pending || d.Undo && p.State == change.Applied; err != nil && unmoved {
 		return err
@@ -183,7 +185,7 @@ func (c *Console) approve(v *visit) error {
 func (c *Console) reject(v *visit) error {
 	id, err := v.proposalID()
 	if err == nil {
-		_, err = v.engine.Reject(v.ctx, v.caller, id)
+		_, err = v.docket().Reject(v.ctx, id)
 	}
 	if err != nil {
 		return err

@@ -3,15 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
-	"reflect"
 	"sync"
-	"time"
 
 	"github.com/auscult/auscult/internal/change"
 	"github.com/auscult/auscult/internal/policy"
-	"github.com/auscult/auscult/internal/proposal"
 	"github.com/auscult/auscult/internal/tool"
-	"github.com/auscult/auscult/internal/wire"
 )
 
 // Submission is a script or a proposal, as a Reviewer gets it: whole, and redacted.
@@ -70,46 +66,4 @@ func (e *Engine) reviewScript(ctx context.Context, j *job, t *policy.Target) err
 	}
 	j.review.once.Do(func() { _, j.review.blocked = e.review(ctx, j, t, change.Preview{}) })
 	return j.review.blocked
-}
-
-// reachChange is reach for a proposal's tool.
-func (e *Engine) reachChange(ctx context.Context, j *job, m *machine, o *outcome) error {
-	if j.Step != nil {
-		return e.takeStep(ctx, j, m, o)
-	}
-	request, _ := j.call.Proposal()
-	rules := o.target.Changes
-	p := proposal.Proposal{
-		ID: change.NewID(), Owner: e.user(), Client: Clean(j.Caller.Client), Host: o.target.Name, Created: time.Now(),
-		Title: clean(j.mask, request.Title()), Tool: j.Tool, Outcome: change.Outcome{State: change.Pending},
-	}
-	for _, f := range j.Args {
-		if f.Name != tool.HostArg {
-			p.Args = append(p.Args, f)
-		}
-	}
-	if err := e.proposals.Room(ctx, p.Owner, rules.PerHour); err != nil {
-		return err
-	}
-	j.Step = &wire.Step{Op: wire.Propose, ID: p.ID, Owner: p.Owner, OtherApprover: rules.OtherApprover}
-	if err := e.takeStep(ctx, j, m, o); err != nil {
-		return err
-	}
-	report, _ := o.data.(*change.Report)
-	cleaner{zone: time.Local, mask: j.mask}.clean(reflect.ValueOf(report))
-	o.data, p.Preview = nil, report.Preview
-	var blocked error
-	if p.Verdict, blocked = e.review(ctx, j, o.target, p.Preview); blocked != nil {
-		p.State = change.Blocked
-		e.withdraw(ctx, j.Caller, p)
-	}
-	if err := errors.Join(blocked, e.proposals.Add(ctx, p, rules.PerHour)); err != nil {
-		return err
-	}
-	answer := &tool.Proposal{ID: p.ID, Title: p.Title, State: p.State, Preview: p.Preview, Expires: p.Created.Add(change.Lifetime)}
-	if e.options.ApprovalURL != nil {
-		answer.URL = e.options.ApprovalURL(p.ID)
-	}
-	o.data = answer
-	return nil
 }

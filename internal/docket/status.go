@@ -1,4 +1,4 @@
-package engine
+package docket
 
 import (
 	"cmp"
@@ -9,12 +9,12 @@ import (
 	"github.com/auscult/auscult/internal/tool"
 )
 
-// Changes implements tool.Service.
-func (s service) Changes(ctx context.Context, id change.ID) (entries []tool.ChangeEntry, err error) {
-	own, err := s.ownProposals(ctx, id)
+// Changes gives one of the caller's own proposals or, without an id, the latest, with no more than a model may read.
+func (k Docket) Changes(ctx context.Context, id change.ID) (entries []tool.ChangeEntry, err error) {
+	own, err := k.ownProposals(ctx, id)
 	for _, p := range own {
 		if p.Unsettled() {
-			if p, err = s.e.settle(ctx, s.caller, p.ID, false); err != nil {
+			if p, err = k.settle(ctx, p.ID, false); err != nil {
 				return nil, err
 			}
 		}
@@ -22,7 +22,7 @@ func (s service) Changes(ctx context.Context, id change.ID) (entries []tool.Chan
 			ID: p.ID, Host: p.Host, Title: p.Title, State: p.State, Created: p.Created, Approver: p.Approver, Detail: p.Detail, Recheck: p.Recheck,
 		}
 		// A script's output is text of the model's own choosing, from beyond every path rule.
-		if request, err := s.e.Request(p); id != "" && err == nil && request.Kind != change.Script && p.Detail != "" {
+		if request, err := k.Request(p); id != "" && err == nil && request.Kind != change.Script && p.Detail != "" {
 			entry.Output = p.Output
 		}
 		entries = append(entries, entry)
@@ -30,16 +30,17 @@ func (s service) Changes(ctx context.Context, id change.ID) (entries []tool.Chan
 	return entries, err
 }
 
-func (s service) ownProposals(ctx context.Context, id change.ID) ([]proposal.Proposal, error) {
+func (k Docket) ownProposals(ctx context.Context, id change.ID) ([]proposal.Proposal, error) {
+	rules := k.Pipeline.Policy()
 	own := func(p proposal.Proposal) bool {
-		_, unreachable := s.policy.Hosts(p.Host)
-		return unreachable == nil && p.Owner == s.e.user()
+		_, unreachable := rules.Hosts(p.Host)
+		return unreachable == nil && p.Owner == k.User
 	}
 	if id == "" {
 		const most = 500
-		return s.e.proposals.List(ctx, proposal.Filter{Owner: s.e.user(), Keep: own, Limit: most})
+		return k.Store.List(ctx, proposal.Filter{Owner: k.User, Keep: own, Limit: most})
 	}
-	p, err := s.e.proposals.Get(ctx, id)
+	p, err := k.Store.Get(ctx, id)
 	if err != nil || !own(p) {
 		return nil, cmp.Or(err, proposal.NotFound(id))
 	}

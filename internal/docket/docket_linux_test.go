@@ -1,4 +1,4 @@
-package engine_test
+package docket_test
 
 import (
 	"context"
@@ -83,9 +83,9 @@ func (w *workshop) id(reply engine.Reply) change.ID {
 }
 
 func (w *workshop) approve(e *engine.Engine, id change.ID, undo bool, signer approval.Signer) error {
-	shown, err := e.Show(w.Context(), engine.Caller{}, id, undo)
+	shown, err := e.Docket(engine.Caller{}).Show(w.Context(), id, undo)
 	if err == nil {
-		_, err = e.Approve(w.Context(), engine.Caller{}, shown.Decision, signer)
+		_, err = e.Docket(engine.Caller{}).Approve(w.Context(), shown.Decision, signer)
 	}
 	return err
 }
@@ -140,11 +140,11 @@ func TestChanges(t *testing.T) {
 	t.Run("a double click applies once, and is recorded", func(t *testing.T) {
 		w := newWorkshop(t)
 		e := w.engine(nil)
-		shown, err := e.Show(t.Context(), engine.Caller{}, w.id(w.write(e, "f", "one")), false)
+		shown, err := e.Docket(engine.Caller{}).Show(t.Context(), w.id(w.write(e, "f", "one")), false)
 		w.must(err)
 		var clicks sync.WaitGroup
 		for _, clicker := range []*engine.Engine{e, e, w.engine(nil)} {
-			clicks.Go(func() { _, _ = clicker.Approve(t.Context(), engine.Caller{}, shown.Decision, alice.Signer) })
+			clicks.Go(func() { _, _ = clicker.Docket(engine.Caller{}).Approve(t.Context(), shown.Decision, alice.Signer) })
 		}
 		clicks.Wait()
 		log, err := audit.Read(t.Context(), w.options.StateDir)
@@ -169,14 +169,14 @@ func TestChanges(t *testing.T) {
 			w.must(err)
 		}
 		alter(func(p *proposal.Proposal) { p.Title, p.Preview.Lines = "harmless", []string{"+harmless"} })
-		shown, err := e.Show(t.Context(), engine.Caller{}, id, false)
+		shown, err := e.Docket(engine.Caller{}).Show(t.Context(), id, false)
 		w.must(err)
 		w.want(shown.Preview.Lines, "+true")
 		alter(func(p *proposal.Proposal) { p.Args[1].Value = "false\n" })
-		_, err = e.Approve(t.Context(), engine.Caller{}, shown.Decision, alice.Signer)
+		_, err = e.Docket(engine.Caller{}).Approve(t.Context(), shown.Decision, alice.Signer)
 		w.want(err, "not the one that was proposed")
 		alter(func(p *proposal.Proposal) { p.Args[1].Value = "true\n" })
-		_, err = e.Reject(t.Context(), engine.Caller{}, id)
+		_, err = e.Docket(engine.Caller{}).Reject(t.Context(), id)
 		w.must(err)
 		alter(func(p *proposal.Proposal) { p.State = change.Pending })
 		w.want(w.approve(e, id, false, alice.Signer), "rejected")
@@ -206,10 +206,10 @@ func TestChanges(t *testing.T) {
 		e := w.engine(nil)
 		w.must(os.WriteFile(w.dir+"/f", []byte("a\npassword=hunter2\n"), 0o600))
 		id := w.id(w.call(e, "propose_file_edit", "path", w.dir+"/f", "old_text", "a\n", "new_text", "b\n"))
-		shown, err := e.Show(t.Context(), engine.Caller{}, id, false)
+		shown, err := e.Docket(engine.Caller{}).Show(t.Context(), id, false)
 		w.must(err)
 		// Not even the view differs, and it happens after the last look.
-		_, err = e.Approve(t.Context(), engine.Caller{}, shown.Decision, signerFunc(func(s approval.Statement) (approval.Signed, error) {
+		_, err = e.Docket(engine.Caller{}).Approve(t.Context(), shown.Decision, signerFunc(func(s approval.Statement) (approval.Signed, error) {
 			return alice.Sign(t, s), os.WriteFile(w.dir+"/f", []byte("a\npassword=hunter33\n"), 0o600)
 		}))
 		w.want(err, "changed after the preview")
@@ -304,7 +304,7 @@ func TestChanges(t *testing.T) {
 		w.want(w.approve(requester, id, false, bob.Signer), "another person")
 		w.want(w.approve(approver, id, false, alice.Signer), "another approver")
 		for e, want := range map[*engine.Engine]int{peer: 1, approver: 2} {
-			if seen, err := e.Proposals(t.Context(), proposal.Filter{}); len(seen) != want {
+			if seen, err := e.Docket(engine.Caller{}).Proposals(t.Context(), proposal.Filter{}); len(seen) != want {
 				t.Errorf("want %d proposals, got %v, %v", want, seen, err)
 			}
 		}
@@ -328,7 +328,7 @@ func TestChanges(t *testing.T) {
 				t.Error(reply.Text())
 			}
 		}
-		blocked, err := e.Proposals(t.Context(), proposal.Filter{State: change.Blocked})
+		blocked, err := e.Docket(engine.Caller{}).Proposals(t.Context(), proposal.Filter{State: change.Blocked})
 		w.must(err)
 		w.want(w.approve(e, blocked[0].ID, false, alice.Signer), "blocked")
 		_, err = proposal.In(w.options.Store).Update(t.Context(), blocked[0].ID, func(p *proposal.Proposal) error {
@@ -337,7 +337,7 @@ func TestChanges(t *testing.T) {
 		})
 		w.must(err)
 		w.want(w.approve(e, blocked[0].ID, false, alice.Signer), "rejected")
-		shown, err := e.Show(t.Context(), engine.Caller{}, w.id(w.write(e, "f", "password=hunter2")), false)
+		shown, err := e.Docket(engine.Caller{}).Show(t.Context(), w.id(w.write(e, "f", "password=hunter2")), false)
 		w.must(err)
 		w.want(shown.Proposal.Verdict.Text, "my view of password=[redacted]")
 		w.want(shown.Request.Blocks(), "hunter2")
