@@ -32,7 +32,7 @@ func (e *Engine) Act(ctx context.Context, a Action, do func() (summary string, e
 		}
 		return r
 	}
-	if err := e.record(ctx, j, person(e.attempt(j, nil))); err != nil {
+	if _, err := e.record(ctx, j, person(e.attempt(j, nil))); err != nil {
 		return status.Errorf(status.Failed, "the audit log cannot be written, so nothing was done: %w", err)
 	}
 	summary, err := do()
@@ -41,7 +41,7 @@ func (e *Engine) Act(ctx context.Context, a Action, do func() (summary string, e
 		summary = err.Error()
 	}
 	o := outcome{text: clean(j.mask, summary), took: time.Since(j.start), result: tool.Result{Status: status.Of(err)}}
-	if unrecorded := e.record(ctx, j, person(e.outcome(j, o))); unrecorded != nil && err == nil {
+	if _, unrecorded := e.record(ctx, j, person(e.outcome(j, o))); unrecorded != nil && err == nil {
 		return status.Errorf(status.Failed, "it was done, but the audit log cannot be written: %w", unrecorded)
 	}
 	return err

@@ -120,11 +120,13 @@ func (e *Engine) Call(ctx context.Context, req Request) Reply {
 
 // carryOut runs an admitted call between its records. An answer that cannot be recorded is not given.
 func (e *Engine) carryOut(ctx context.Context, j *job, attempt ...audit.Record) Reply {
-	if err := e.record(ctx, j, attempt...); err != nil {
+	receipt, err := e.record(ctx, j, attempt...)
+	if err != nil {
 		return e.unrecorded(j, "nothing was run", err)
 	}
+	j.noteReceipt(receipt)
 	outcomes := e.runAll(ctx, j)
-	if err := e.record(ctx, j, e.outcomes(j, outcomes)...); err != nil {
+	if _, err := e.record(ctx, j, e.outcomes(j, outcomes)...); err != nil {
 		return e.unrecorded(j, "the answer is withheld", err)
 	}
 	return e.reply(j, outcomes)
@@ -218,7 +220,7 @@ func (e *Engine) refuse(ctx context.Context, j *job, why error) Reply {
 		o.target = j.targets[0]
 	}
 	e.finish(j, &o)
-	if err := e.record(ctx, j, e.attempt(j, why), e.outcome(j, o)); err != nil {
+	if _, err := e.record(ctx, j, e.attempt(j, why), e.outcome(j, o)); err != nil {
 		return e.unrecorded(j, "the call was refused", err)
 	}
 	reply := e.reply(j, []outcome{o})

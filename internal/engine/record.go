@@ -10,7 +10,6 @@ import (
 	"errors"
 	"os"
 	"os/user"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/ssh"
 	"github.com/auscult/auscult/internal/status"
+	"github.com/auscult/auscult/internal/tool"
 )
 
 // maxExcerpt keeps a usual record within one page of the database.
@@ -45,20 +45,25 @@ func auditSettings(c config.Audit) audit.Settings {
 	}
 }
 
-// record makes records durable, even for a call that was cancelled.
-func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) error {
+// record makes records durable, even for a call that was cancelled. The hosts of a fan-out may call it together.
+func (e *Engine) record(ctx context.Context, j *job, records ...audit.Record) (audit.Receipt, error) {
 	ctx = context.WithoutCancel(ctx)
 	if err := e.noteConfig(ctx, j.state, j.Caller); err != nil {
-		return err
+		return audit.Receipt{}, err
 	}
 	receipt, err := e.audit.Append(ctx, records...)
-	if e.stats.noteSpool(receipt); receipt.Spooled {
+	e.stats.noteSpool(receipt)
+	return receipt, err
+}
+
+// noteReceipt tells the caller what is amiss with the attempt's record.
+func (j *job) noteReceipt(receipt audit.Receipt) {
+	if receipt.Spooled {
 		j.notes = append(j.notes, "this call is recorded in a spool in memory until the audit log can be written: "+receipt.Why)
 	}
-	if receipt.Warning != "" && !slices.Contains(j.notes, receipt.Warning) {
+	if receipt.Warning != "" {
 		j.notes = append(j.notes, receipt.Warning)
 	}
-	return err
 }
 
 // noteConfig records the file and the flags that shape policy, whenever they differ from the last run's.
@@ -108,7 +113,10 @@ func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why erro
 	const mostArgs = 64
 	for _, f := range j.Args[:min(len(j.Args), mostArgs)] {
 		value := redact.Mark
-		if !redact.Sensitive(f.Name) {
+		switch {
+		case f.Name == tool.HostArg && target != nil && j.handsOver(): // the attempt lists them all; to repeat that for each would grow with the square
+			value = Clean(target.Name)
+		case !redact.Sensitive(f.Name):
 			value = Clean(f.Value)
 		}
 		r.Args = append(r.Args, audit.Arg{Name: Clean(f.Name), Value: value})
