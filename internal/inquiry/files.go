@@ -11,18 +11,17 @@ import (
 
 	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/host"
-	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/status"
 )
 
 func (q *inquiry) bindFiles() {
 	f, h := q.facts, q.host
-	f.Stat = safely(q, batch(q, "owners and modes", q.stat))
-	f.Growth = safely(q, batch(q, "growth of files", q.growth))
-	f.Tree = safely(q, single(q, "listings", q.tree))
-	f.Text = safely(q, single(q, "configuration files", q.text))
-	f.Resolved = safely(q, single(q, "where links lead", func(ctx context.Context, name string) (string, error) {
+	f.Stat = ofPath(q, batch(q, "owners and modes", q.stat))
+	f.Growth = ofPath(q, batch(q, "growth of files", q.growth))
+	f.Tree = ofPath(q, single(q, "listings", q.tree))
+	f.Text = ofPath(q, single(q, "configuration files", q.text))
+	f.Resolved = ofPath(q, single(q, "where links lead", func(ctx context.Context, name string) (string, error) {
 		file, err := h.Resolve(ctx, name)
 		if status.Of(err) == status.NotFound {
 			err = nil
@@ -52,7 +51,7 @@ func (q *inquiry) bindFiles() {
 		return probed, err
 	})
 	f.Probe = func(p host.Probe) (host.Probed, bool) {
-		if !q.safe(p.Path) {
+		if !q.mayAsk(p.Path) {
 			return host.Probed{}, false
 		}
 		return probe(p)
@@ -61,23 +60,15 @@ func (q *inquiry) bindFiles() {
 
 func byPath(a, b host.Info) int { return strings.Compare(a.Path, b.Path) }
 
-// safe reports whether touching a path can neither hang nor mount anything.
-func (q *inquiry) safe(name string) bool {
-	mounts, ok := q.facts.Mounts()
-	if !ok || !path.IsAbs(name) || name != path.Clean(name) || host.IsGlob(name) {
-		return false
-	}
-	m, _ := linux.MountOf(mounts, name)
-	if !m.CanHang() {
-		return m.Type != "autofs"
-	}
-	fs, ok := q.facts.Space(m.Path)
-	return ok && fs.Err == nil
+// mayAsk reports whether a word from the host's text is one path, and the guard has the mount table to judge it by.
+func (q *inquiry) mayAsk(name string) bool {
+	_, ok := q.facts.Mounts()
+	return ok && path.IsAbs(name) && name == path.Clean(name) && !host.IsGlob(name)
 }
 
-func safely[V any](q *inquiry, lookup diagnose.Lookup[string, V]) diagnose.Lookup[string, V] {
+func ofPath[V any](q *inquiry, lookup diagnose.Lookup[string, V]) diagnose.Lookup[string, V] {
 	return func(name string) (none V, _ bool) {
-		if !q.safe(name) {
+		if !q.mayAsk(name) {
 			return none, false
 		}
 		return lookup(name)
@@ -89,7 +80,7 @@ func (q *inquiry) stat(ctx context.Context, paths []string) (map[string]host.Inf
 	infos, err := q.host.Stat(ctx, host.Follow, paths...)
 	known := keyed(paths, infos)
 	for name, info := range known {
-		if status.Of(info.Err) == status.Denied {
+		if code := status.Of(info.Err); code == status.Denied || code == status.Timeout || code == status.Unavailable {
 			q.host.Missed("owners and modes of some paths", info.Err)
 			delete(known, name)
 		}

@@ -17,8 +17,8 @@ import (
 
 func (q *inquiry) bindLogs() {
 	q.facts.Journal = single(q, "the system journal", q.journal)
-	q.facts.Tail = safely(q, single(q, "log files", q.tail))
-	q.facts.Errors = safely(q, single(q, "log files", q.errors))
+	q.facts.Tail = ofPath(q, single(q, "log files", q.tail))
+	q.facts.Errors = ofPath(q, single(q, "log files", q.errors))
 }
 
 func (q *inquiry) journal(ctx context.Context, e diagnose.Excerpt) ([]diagnose.Line, error) {

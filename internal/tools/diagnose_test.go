@@ -98,6 +98,24 @@ func TestDiagnoseReportsADeniedDiskWithoutItsName(t *testing.T) {
 	reads(t, r, status.Partial, "[hidden] is full", "!/data")
 }
 
+// A program that is out of reach must not read as missing.
+func TestDiagnoseKeepsOffMountsThatHangOrWouldMount(t *testing.T) {
+	t.Parallel()
+	machine := strings.Replace(calmMachine(), "-- statfs / --", "22 20 0:9 / /lazy rw - autofs auto rw\n23 20 0:10 / /nfs rw - nfs4 nas:/ rw\n-- statfs / --", 1)
+	for dir, want := range map[string][]string{
+		"/data": {"its program /data/api does not exist"},
+		"/lazy": {"!does not exist", "/lazy is an automount"},
+		"/nfs":  {"!does not exist", "the mount /nfs does not answer"},
+	} {
+		t.Run(dir[1:], func(t *testing.T) {
+			t.Parallel()
+			unit := oneService("Result=exit-code\nExecMainCode=1\nExecMainStatus=203\nExecStart={ path=" + dir + "/api ; argv[]=" + dir + "/api ; }")
+			unit = strings.NewReplacer("active running", "failed failed ", "=active", "=failed", "=running", "=failed").Replace(unit)
+			reads(t, enginetest.New(t, All(), hosttest.New(machine, unit, "-- $ stat /nfs | hang --\n")).Ask("diagnose"), status.Partial, want...)
+		})
+	}
+}
+
 func TestDiagnoseSettings(t *testing.T) {
 	t.Parallel()
 	for settings, want := range map[string]string{

@@ -38,6 +38,9 @@ func (h *Host) read(ctx context.Context, read func(context.Context, ...string) (
 	}
 	noText := rules.MayShowText()
 	for i, f := range files {
+		if f.Path == mountinfo && f.Err == nil {
+			h.keepMounts(f)
+		}
 		isCommand := strings.HasSuffix(f.Path, "/cmdline")
 		switch refusal := rules.NotDenied(f.Path); {
 		case refusal != nil:
@@ -91,8 +94,12 @@ func (h *Host) Links(ctx context.Context, paths ...string) ([]host.Link, error) 
 }
 
 // Stat implements host.Host.
-func (h *Host) Stat(ctx context.Context, links host.LinkMode, paths ...string) ([]host.Info, error) {
-	infos, err := h.system.Stat(ctx, links, paths...)
+func (h *Host) Stat(ctx context.Context, links host.LinkMode, paths ...string) (infos []host.Info, err error) {
+	if links == host.Follow {
+		infos, err = h.statReachable(ctx, paths)
+	} else {
+		infos, err = h.system.Stat(ctx, links, paths...)
+	}
 	return screen(ctx, h, paths, infos, err,
 		func(i *host.Info) (string, *string) { return i.Path, &i.Target },
 		func(name string, err error) host.Info { return host.Info{Path: name, Err: err} })

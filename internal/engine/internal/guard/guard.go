@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/mask"
@@ -36,6 +37,7 @@ type Host struct {
 	denyFailure error
 	// answering holds the network mounts that this call has seen answer.
 	answering []string
+	sawMounts atomic.Bool
 	trail     trail
 }
 

@@ -157,6 +157,9 @@ func (h *Host) Walk(ctx context.Context, dir string, depth int, visit func(host.
 	if err := h.judged(h.rules().MayList(dir)); err != nil {
 		return err
 	}
+	if err := h.mayEnter(ctx, h.mountOf(dir)); err != nil {
+		return err
+	}
 	h.use(dir)
 	if len(h.target.Paths.Deny) == 0 {
 		return late(h.system.Walk(ctx, dir, depth, visit), dir)

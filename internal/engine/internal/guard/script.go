@@ -48,7 +48,7 @@ func (h *Host) view(ctx context.Context) (host.View, error) {
 	v.Trees = slices.DeleteFunc(slices.Clone(all), func(tree string) bool {
 		return slices.ContainsFunc(all, func(above string) bool { return above != tree && linux.Within(tree, above) })
 	})
-	mounts := h.knownMounts()
+	mounts, _ := h.machine.table.get()
 	for _, m := range mounts {
 		if top, _ := linux.MountOf(mounts, m.Path); m.Type == "autofs" && top.Type == "autofs" && !linux.Within(m.Path, "/proc") &&
 			slices.ContainsFunc(v.Trees, func(tree string) bool { return linux.Within(m.Path, tree) }) {
@@ -121,11 +121,4 @@ func (h *Host) resolveTree(ctx context.Context, name string) (host.Resolved, err
 		return h.resolve(ctx, name) // which lets the grant follow the link
 	}
 	return tree, err
-}
-
-func (h *Host) knownMounts() []linux.Mount {
-	t := &h.machine.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.mounts
 }

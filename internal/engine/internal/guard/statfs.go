@@ -65,6 +65,9 @@ func (h *Host) StatFS(ctx context.Context, mounts ...linux.Mount) ([]host.Space,
 					}
 					return h.probe(ctx, m.Path, patience)
 				})
+				if spaces[i].Err == nil {
+					h.note(&h.answering, m.Path)
+				}
 			})
 		default:
 			spaces[i], measured = measured[0], measured[1:]
