@@ -70,6 +70,9 @@ type Facts struct {
 	// Stat follows links. A path that does not exist is known, and has an Err.
 	Stat Lookup[string, host.Info]
 
+	// Alias gives a path as Mounts and Space know it: one on a mount that the operator denies starts with host.Hidden.
+	Alias func(path string) string
+
 	NetworkFacts
 	SoftwareFacts
 

@@ -3,8 +3,10 @@ package diagnose
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/tool"
 )
 
@@ -101,6 +103,9 @@ func (n *Finding) quote(lines ...Line) *Finding {
 func (n *Finding) call(name string, args ...string) *Finding {
 	next := tool.Next{Tool: name, Args: map[string]string{}}
 	for i := 0; i+1 < len(args); i += 2 {
+		if strings.HasPrefix(args[i+1], host.Hidden) {
+			return n // it would be refused
+		}
 		if args[i+1] != "" {
 			next.Args[args[i]] = args[i+1]
 		}

@@ -21,7 +21,11 @@ func mountRules() []Rule {
 
 func (f *Facts) fstab() []linux.Mount {
 	data, _ := f.File("/etc/fstab")
-	return linux.ParseFstab(data)
+	entries := linux.ParseFstab(data)
+	for i, e := range entries {
+		entries[i].Path = f.Alias(e.Path)
+	}
+	return entries
 }
 
 // mountPoint undoes systemd's escaping: srv-a\x2db.mount is /srv/a-b.

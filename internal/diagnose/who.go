@@ -97,7 +97,7 @@ func (f *Facts) mountOf(path string) (linux.Mount, bool) {
 		return linux.Mount{}, false
 	}
 	mounts, _ := f.Mounts()
-	return linux.MountOf(mounts, path)
+	return linux.MountOf(mounts, f.Alias(path))
 }
 
 // inContainer reports whether the kernel's host-wide figures include others' work.

@@ -2,6 +2,8 @@ package inquiry
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -158,21 +160,23 @@ func (q *inquiry) bindUnits() {
 func (q *inquiry) bindStorage() {
 	const walkFor = 2500 * time.Millisecond
 	f, h := q.facts, q.host
-	var mounts atomic.Pointer[[]linux.Mount]
-	f.Mounts = fact(q, "mounts", func(ctx context.Context) ([]linux.Mount, error) { return collect.Mounts(ctx, h) })
-	f.Space = needs(f.Mounts, &mounts, batch(q, "the fill of file systems", func(ctx context.Context, paths []string) (map[string]linux.FileSystem, error) {
-		wanted := make([]linux.Mount, len(paths))
-		for i, path := range paths {
-			wanted[i], _ = linux.MountOf(*mounts.Load(), path)
-		}
-		systems, err := collect.FileSystems(ctx, h, wanted)
-		byPath := map[string]linux.FileSystem{}
-		for _, fs := range systems {
-			byPath[fs.Path] = fs
-		}
-		return withBlanks(byPath, paths, err)
+	var mounts atomic.Pointer[mountTable]
+	table := fact(q, "mounts", func(ctx context.Context) (mountTable, error) { return readMounts(ctx, h) })
+	f.Mounts = func() ([]linux.Mount, bool) {
+		t, ok := table()
+		return t.shown, ok
+	}
+	f.Alias = func(name string) string {
+		t, _ := table()
+		return t.alias(name)
+	}
+	f.Space = needs(table, &mounts, batch(q, "the fill of file systems", func(ctx context.Context, points []string) (map[string]linux.FileSystem, error) {
+		return mounts.Load().measure(ctx, h, points)
 	}))
 	f.Fill = single(q, "what fills the disk", func(ctx context.Context, dir string) (linux.Fill, error) {
+		if strings.HasPrefix(dir, host.Hidden) {
+			return linux.Fill{}, errors.New("the operator's deny list covers it")
+		}
 		// A container is given single files as mounts.
 		if info, err := h.Resolve(ctx, dir); err != nil || !info.Mode.IsDir() {
 			return linux.Fill{}, err
@@ -185,8 +189,8 @@ func (q *inquiry) bindStorage() {
 	})
 
 	var descriptors atomic.Pointer[[]linux.Descriptor]
-	deleted := needs(f.Mounts, &mounts, needs(f.Descriptors, &descriptors, single(q, "deleted files", func(ctx context.Context, _ struct{}) ([]linux.DeletedFile, error) {
-		return collect.DeletedFiles(ctx, h, *descriptors.Load(), *mounts.Load())
+	deleted := needs(table, &mounts, needs(f.Descriptors, &descriptors, single(q, "deleted files", func(ctx context.Context, _ struct{}) ([]linux.DeletedFile, error) {
+		return collect.DeletedFiles(ctx, h, *descriptors.Load(), mounts.Load().real)
 	})))
 	f.Deleted = func() ([]linux.DeletedFile, bool) { return deleted(struct{}{}) }
 
@@ -217,7 +221,7 @@ func (q *inquiry) filling() diagnose.Fact[map[string]measure.Rate] {
 			var systems []linux.FileSystem
 			for _, m := range linux.Storage(mounts) {
 				fs, known := q.facts.Space(m.Path)
-				if ok = ok && known; fs.Size > 0 && !m.CanHang() {
+				if ok = ok && known; fs.Size > 0 && !m.CanHang() && !strings.HasPrefix(m.Path, host.Hidden) {
 					systems = append(systems, fs)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -109,10 +110,20 @@ func (q *inquiry) conclude(rules []diagnose.Rule, verdicts []verdict) (out Outco
 			found = append(found, n)
 		}
 	}
-	out.Findings, out.Silenced = diagnose.Conclude(q.facts, found, q.host.Settings().Silence)
-	q.hideMounts(out.Findings)
+	out.Findings, out.Silenced = diagnose.Conclude(q.facts, found, q.silence())
 	out.Blind = q.host.blind.Load() || q.facts.Self.UID != 0
 	return out
+}
+
+// silence is the operator's list, in the names that the rules know.
+func (q *inquiry) silence() (entries []string) {
+	for _, entry := range q.host.Settings().Silence {
+		if id, culprit, named := strings.Cut(entry, ":"); named {
+			entry = id + ":" + q.facts.Alias(culprit)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
 }
 
 // await records the facts that arrive next. A fetch that the kernel holds past its deadline is left behind.

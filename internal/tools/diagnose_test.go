@@ -95,7 +95,27 @@ func TestDiagnoseOutlastsAStuckProgram(t *testing.T) {
 func TestDiagnoseReportsADeniedDiskWithoutItsName(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t, All(), hosttest.New(calmMachine(), fullData), "paths.deny = ['/data']").Ask("diagnose")
-	reads(t, r, status.Partial, "[hidden] is full", "!/data")
+	reads(t, r, status.Partial, "[hidden] is full", "!/data", "!disk_usage", "!disk-usage")
+
+	machine := strings.Replace(calmMachine(), "-- statfs / --", `22 20 8:33 / /srv/data rw - ext4 /dev/sdc1 rw
+23 21 8:49 / /data/pay ro - ext4 /dev/sdd1 ro
+24 21 0:40 / /data/c/merged rw - overlay overlay rw
+-- /etc/fstab --
+/dev/sdb1 /data ext4 defaults
+/dev/sdd1 /data/pay ext4 defaults
+-- statfs /srv/data --
+4096 1000 0 0 1000 900
+-- /srv/data/ --
+-- statfs /data/c/merged --
+4096 1000 0 0 1000 900
+-- statfs / --`, 1)
+	ask := func(settings string) enginetest.Result {
+		return enginetest.New(t, All(), hosttest.New(machine, fullData), settings+"paths.deny = ['/data']").Ask("diagnose")
+	}
+	for _, want := range []string{"2 critical, 1 warning", "/srv/data is full", "[hidden] is full", "[hidden]#2 is mounted read-only", "! /data", "!pay", "!not mounted"} {
+		reads(t, ask(""), status.Partial, want)
+	}
+	reads(t, ask("silence = ['disk.full:/data']\n"), status.Partial, "1 silenced", "![hidden] is full")
 }
 
 // A program that is out of reach must not read as missing.
