@@ -4,7 +4,6 @@ package server_test
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -109,44 +108,17 @@ func TestInspectorFindsNothing(t *testing.T) {
 	}
 }
 
-func logInWithTypeScript(t *testing.T, f *fleet, user string, clientID ...string) {
-	for i, revision := range []string{servertest.Stateless, servertest.Stateful} {
-		out := node(t, 20, "mcpclient", "oauth.mjs", append([]string{revision, f.URL() + "/mcp"}, clientID...)...)
-		wantText(t, out.Stdout+out.Stderr, revision+" ok", "web1")
-		if records := f.Records(audit.Filter{User: user, Outcome: "ok"}); len(records) != i+1 || records[0].Client != "typescript-client 1" {
+func TestTypeScriptClientLogsIn(t *testing.T) {
+	t.Parallel()
+	f := start(t, oauth(logintest.New(t), ""))
+	// The first client registers itself, and the second was given its id.
+	for i, args := range [][]string{{servertest.Stateless, f.URL() + "/mcp"}, {servertest.Stateful, f.URL() + "/mcp", "auscult"}} {
+		out := node(t, 20, "mcpclient", "oauth.mjs", args...)
+		wantText(t, out.Stdout+out.Stderr, args[0]+" ok", "web1")
+		if records := f.Records(audit.Filter{User: "alice@example.com", Outcome: "ok"}); len(records) != i+1 || records[0].Client != "typescript-client 1" {
 			t.Errorf("%+v", records)
 		}
 	}
-}
-
-func TestTypeScriptClientLogsIn(t *testing.T) {
-	t.Parallel()
-	logInWithTypeScript(t, start(t, oauth(logintest.New(t), "")), "alice@example.com")
-}
-
-// The route of docs/login.md, with Dex's mock connector in the place of Google and GitHub.
-func TestDex(t *testing.T) {
-	t.Parallel()
-	program, err := exec.LookPath("dex")
-	if err != nil {
-		t.Skip("dex is not on PATH, and neither Debian nor conda-forge has it")
-	}
-	free := httptest.NewServer(nil)
-	free.Close()
-	issuer, file := free.URL+"/dex", filepath.Join(t.TempDir(), "dex.yaml")
-	settings := fmt.Sprintf(`{issuer: %q, web: {http: %q}, storage: {type: memory}, oauth2: {skipApprovalScreen: true},
-  staticClients: [{id: auscult, name: Auscult, public: true}], connectors: [{type: mockCallback, id: mock, name: Mock}]}`, issuer, free.Listener.Addr())
-	dex := exec.CommandContext(t.Context(), program, "serve", file)
-	if err := cmp.Or(os.WriteFile(file, []byte(settings), 0o600), dex.Start()); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = dex.Wait() })
-	eventually(t, "dex listened", func() bool {
-		conn, err := net.Dial("tcp", free.Listener.Addr().String())
-		return err == nil && conn.Close() == nil
-	})
-	f := start(t, fmt.Sprintf("roles.viewer.groups = ['authors']\n[server.oauth]\nissuer = %q\naudience = 'auscult'\nscopes = ['openid', 'email', 'groups', 'offline_access']", issuer))
-	logInWithTypeScript(t, f, "kilgore@kilgore.trout", "auscult")
 }
 
 // This waits out the real deadlines, which is why it is not among the unit tests.

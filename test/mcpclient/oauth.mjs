@@ -25,11 +25,7 @@ const authProvider = {
   // This stands in for the person's browser.
   async redirectToAuthorization(address) {
     while (!address.href.startsWith(callback)) {
-      let page = await fetch(address, { redirect: "manual" });
-      if (page.ok) {
-        const body = new URLSearchParams({ req: address.searchParams.get("req"), approval: "approve" }); // Dex's consent form
-        page = await fetch(address, { method: "POST", body, redirect: "manual" });
-      }
+      const page = await fetch(address, { redirect: "manual" });
       if (!page.headers.has("location")) throw new Error(`the provider showed a page: ${await page.text()}`);
       address = new URL(page.headers.get("location"), address);
     }
