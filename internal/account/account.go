@@ -6,8 +6,8 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -43,10 +43,7 @@ func In(db *store.DB) *Book {
 func newToken() string { return "auscult_" + rand.Text() + rand.Text() }
 
 // digest is enough for a token, which is random.
-func digest(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
-}
+func digest(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
 
 // User is a local account.
 type User struct {

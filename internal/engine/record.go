@@ -5,9 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/user"
 	"strconv"
@@ -99,10 +99,7 @@ func (e *Engine) noteConfig(ctx context.Context, s *state, caller Caller) error 
 
 func (e *Engine) who(caller Caller) string { return cmp.Or(Clean(caller.User), e.user()) }
 
-func hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
+func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // common is what both of a call's records hold, so that either can be read alone.
 func (e *Engine) common(j *job, kind audit.Kind, target *policy.Target, why error) audit.Record {

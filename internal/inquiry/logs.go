@@ -29,7 +29,11 @@ func (q *inquiry) journal(ctx context.Context, e diagnose.Excerpt) ([]diagnose.L
 	if e.Match != "" {
 		query.Matches = []string{e.Match}
 	}
-	var lines []diagnose.Line
+	return q.journalLines(ctx, query)
+}
+
+// journalLines gives the oldest first.
+func (q *inquiry) journalLines(ctx context.Context, query host.JournalQuery) (lines []diagnose.Line, _ error) {
 	parser := stamp.NewParser(q.facts.Self.Zone, q.facts.Now)
 	err := q.host.Journal(ctx, query, func(entry linux.JournalEntry) bool {
 		lines = append(lines, diagnose.JournalLine(parser, entry))

@@ -3,7 +3,6 @@ package inquiry
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs"
-	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
 func (q *inquiry) bindSoftware() {
@@ -35,20 +33,15 @@ func (q *inquiry) bindSoftware() {
 	f.Clock = func() (linux.Clock, bool) { return clock(struct{}{}) }
 }
 
-func (q *inquiry) lastBoot(ctx context.Context, match string) (lines []diagnose.Line, _ error) {
+func (q *inquiry) lastBoot(ctx context.Context, match string) ([]diagnose.Line, error) {
 	query := host.JournalQuery{Boot: "-1", Limit: 40}
 	if match != "" {
 		query.Matches = []string{match}
 	}
-	parser := stamp.NewParser(q.facts.Self.Zone, q.facts.Now)
-	err := q.host.Journal(ctx, query, func(entry linux.JournalEntry) bool {
-		lines = append(lines, diagnose.JournalLine(parser, entry))
-		return true
-	})
+	lines, err := q.journalLines(ctx, query)
 	// journalctl fails if it holds no earlier boot. Were it broken, the other queries would say so.
 	if _, exited := errors.AsType[*host.ExitError](err); exited {
 		err = nil
 	}
-	slices.Reverse(lines)
 	return lines, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,10 +84,7 @@ func scanToken(row store.Row) (t Token, err error) {
 	return t, err
 }
 
-func hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func hash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 // Create returns a new token's secret, which cannot be had again.
 func (ts *Tokens) Create(ctx context.Context, name string, roles []string, life time.Duration) (secret string, t Token, err error) {

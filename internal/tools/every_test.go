@@ -73,14 +73,9 @@ func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
 			t.Errorf("%s: %s", each.Name, got.Text)
 		}
 	}
-	log, err := audit.Read(t.Context(), rig.StateDir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
 	for _, each := range All() {
-		if got, _, err := log.List(t.Context(), audit.Filter{Tools: []string{each.Name}}, 10); err != nil || len(got) != 2 {
-			t.Errorf("%s: %d records, %v", each.Name, len(got), err)
+		if got := rig.Records(audit.Filter{Tools: []string{each.Name}}); len(got) != 2 {
+			t.Errorf("%s: %d records", each.Name, len(got))
 		}
 	}
 }

@@ -64,14 +64,9 @@ func TestMaskedValuesAreNeitherShownNorFound(t *testing.T) {
 	}
 
 	text += rig.Ask("file_read", "path", "/var/log/app.log").Text + rig.Ask("log_summary", "path", "/var/log/app.log", "since", "2026-01-01").Text
-	log, err := audit.Read(t.Context(), rig.StateDir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
-	records, _, err := log.List(t.Context(), audit.Filter{Outcome: "ok"}, 100)
-	if err != nil || len(records) == 0 {
-		t.Fatal(err)
+	records := rig.Records(audit.Filter{Outcome: "ok"})
+	if len(records) == 0 {
+		t.Fatal("nothing was recorded")
 	}
 	for _, r := range records {
 		text += r.Excerpt

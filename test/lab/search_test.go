@@ -159,11 +159,7 @@ func TestLogSearchOfTheJournal(t *testing.T) {
 
 func TestLogSearchOfRealPrograms(t *testing.T) {
 	t.Parallel()
-	h := lab.Up(t, lab.FullImage)
-	began := time.Now().Add(-time.Second)
-	h.Write(t, "/srv/Orders.java", summaryJava, 0o644)
-	h.Run(t, summaryWork)
-	h.Await(t, `[ "$(grep -c 'closed by invalid user' /var/log/auth.log)" = 6 ]`)
+	h, began := realPrograms(t)
 	window := []string{"--since", began.Format(time.RFC3339), "--until", time.Now().Add(2 * time.Second).Format(time.RFC3339)}
 	for _, c := range []struct {
 		flags []string

@@ -51,13 +51,20 @@ for name in anna boris chen dora emeka farid; do
 done
 wait`
 
-func TestLogSummaryOfRealPrograms(t *testing.T) {
-	t.Parallel()
+// realPrograms gives a host on which they have written their logs.
+func realPrograms(t *testing.T) (_ *lab.Host, began time.Time) {
+	t.Helper()
 	h := lab.Up(t, lab.FullImage)
-	began := time.Now().Add(-time.Second)
+	began = time.Now().Add(-time.Second)
 	h.Write(t, "/srv/Orders.java", summaryJava, 0o644)
 	h.Run(t, summaryWork)
 	h.Await(t, `[ "$(grep -c 'closed by invalid user' /var/log/auth.log)" = 6 ]`)
+	return h, began
+}
+
+func TestLogSummaryOfRealPrograms(t *testing.T) {
+	t.Parallel()
+	h, began := realPrograms(t)
 	ended := time.Now().Add(time.Second)
 
 	const failed = "order <*> was not saved [java.net.ConnectException]"

@@ -159,15 +159,10 @@ func TestTheServerOutlivesBadInput(t *testing.T) {
 			t.Errorf("request %s: got %.300s, want %s", id, replies[id], want)
 		}
 	}
-	log, err := audit.Read(t.Context(), rig.StateDir)
-	if err != nil {
-		t.Fatal(err)
+	if all := rig.Records(audit.Filter{}); len(all) != 1+2*12 {
+		t.Errorf("%d records", len(all))
 	}
-	defer log.Close()
-	if all, _, err := log.List(t.Context(), audit.Filter{}, 100); err != nil || len(all) != 1+2*12 {
-		t.Errorf("%d records, %v", len(all), err)
-	}
-	if named, _, err := log.List(t.Context(), audit.Filter{Caller: "raw 2"}, 100); err != nil || len(named) != 2*5 {
-		t.Errorf("%d records name the client, %v", len(named), err)
+	if named := rig.Records(audit.Filter{Caller: "raw 2"}); len(named) != 2*5 {
+		t.Errorf("%d records name the client", len(named))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/audit"
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine"
 	"github.com/auscult/auscult/internal/host"
@@ -82,6 +83,21 @@ func (r *Rig) Ask(name string, args ...string) Result {
 	}
 	reply := r.Call(r.t.Context(), req)
 	return Result{reply.Results[0], reply.Text()}
+}
+
+// Records gives those of the audit log that a filter selects, oldest first.
+func (r *Rig) Records(f audit.Filter) []audit.Record {
+	r.t.Helper()
+	log, err := audit.Read(r.t.Context(), r.StateDir)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer log.Close()
+	records, _, err := log.List(r.t.Context(), f, 10_000)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return records
 }
 
 // Data returns an answer's typed data, and fails the test if there is none.
