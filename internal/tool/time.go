@@ -34,14 +34,12 @@ func (t Time) At(now time.Time) time.Time {
 	if age, ok := ParseAge(t.text); ok {
 		return now.Add(-age)
 	}
-	for _, layout := range []string{"15:04", "15:04:05"} {
-		if clock, err := time.Parse(layout, t.text); err == nil {
-			at := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
-			if at.After(now) {
-				return at.AddDate(0, 0, -1)
-			}
-			return at
+	if clock, ok := t.clock(); ok {
+		at := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
+		if at.After(now) {
+			return at.AddDate(0, 0, -1)
 		}
+		return at
 	}
 	// Answers show times as "... UTC" on most servers. Other abbreviations are ambiguous, and refused.
 	if at, err := time.Parse(time.DateTime+" UTC", t.text); err == nil {
@@ -57,6 +55,15 @@ func (t Time) At(now time.Time) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+func (t Time) clock() (time.Time, bool) {
+	for _, layout := range []string{"15:04", "15:04:05"} {
+		if clock, err := time.Parse(layout, t.text); err == nil {
+			return clock, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // ParseAge reads a length of time, such as 90m or 7d.
@@ -94,8 +101,13 @@ type Window struct {
 // At resolves both ends; either is zero if not given.
 func (w Window) At(now time.Time) (since, until time.Time, err error) {
 	since, until = w.Since.At(now), w.Until.At(now)
-	if !since.IsZero() && !until.IsZero() && since.After(until) {
-		return since, until, errors.New(`"since" is later than "until"; swap them`)
+	if since.IsZero() || until.IsZero() || !since.After(until) {
+		return since, until, nil
 	}
-	return since, until, nil
+	// At 03:05, "02:50 until 03:10" has not ended yet. Ends that were swapped would span most of a day.
+	next := until.AddDate(0, 0, 1)
+	if _, isClock := w.Until.clock(); isClock && next.After(since) && (next.Day() == since.Day() || next.Sub(since) < 12*time.Hour) {
+		return since, next, nil
+	}
+	return since, until, errors.New(`"since" is later than "until"; swap them`)
 }
