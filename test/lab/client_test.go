@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,13 +17,19 @@ import (
 	"github.com/auscult/auscult/test/lab"
 )
 
-// clientArgs are the arguments of the tools that need some, on a host from clientHost.
-var clientArgs = map[string]lab.Args{
-	"service_status": {"unit": "nginx"},
-	"file_read":      {"path": "/etc/nginx/nginx.conf"},
-	"file_list":      {"path": "/etc/nginx"},
-	"process_info":   {"pid": 1},
-	"container_info": {"container": "idle"},
+// leastArgs gives each default tool what it cannot do without, on a host from clientHost.
+func leastArgs(t *testing.T) map[string]lab.Args {
+	all := map[string]lab.Args{}
+	for _, each := range enginetest.Default(tools.All()) {
+		all[each.Name] = lab.Args{}
+		for pair := range slices.Chunk(enginetest.Required(t, each), 2) {
+			all[each.Name][pair[0]] = pair[1]
+			if n, err := strconv.Atoi(pair[1]); err == nil {
+				all[each.Name][pair[0]] = n
+			}
+		}
+	}
+	return all
 }
 
 // clientHost has something for every tool to show.
@@ -29,7 +37,7 @@ func clientHost(t *testing.T) *lab.Host {
 	h := lab.Up(t, lab.FullImage)
 	h.Run(t, `systemctl start docker
 		tar -C /usr -c bin/busybox | docker import - busybox
-		docker run -d --name idle --network none busybox /bin/busybox sleep 1d
+		docker run -d --name web --network none busybox /bin/busybox sleep 1d
 		/usr/lib/sysstat/sa1 1 2`)
 	return h
 }
@@ -40,7 +48,7 @@ func TestTypeScriptClientCallsEveryTool(t *testing.T) {
 	_, err := os.Stat(dir + "/node_modules") // make test installs it
 	lab.Need(t, err)
 	h := clientHost(t)
-	table, err := json.Marshal(clientArgs)
+	table, err := json.Marshal(leastArgs(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +77,7 @@ func TestTypeScriptClientCallsEveryTool(t *testing.T) {
 				for _, call := range got.Calls {
 					called[call.Tool] = true
 					if call.Failed || strings.TrimSpace(call.Text) == "" {
-						t.Errorf("%s failed (if it needs arguments, add them to clientArgs): %s", call.Tool, call.Text)
+						t.Errorf("%s failed: %s", call.Tool, call.Text)
 					}
 				}
 				for _, tool := range enginetest.Default(tools.All()) {

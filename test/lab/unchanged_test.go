@@ -16,10 +16,10 @@ import (
 )
 
 // everyCall is each tool with the least arguments, and again with each choice of its sections and states.
-func everyCall() (calls []lookingCall) {
+func everyCall(t *testing.T) (calls []lookingCall) {
+	required := leastArgs(t)
 	for _, each := range enginetest.Default(tools.All()) {
-		least := lab.Args{}
-		maps.Copy(least, clientArgs[each.Name])
+		least := required[each.Name]
 		calls = append(calls, lookingCall{each.Name, least})
 		if each.Name == "package_list" {
 			least = lab.Args{"match": "nginx"}
@@ -36,7 +36,7 @@ func everyCall() (calls []lookingCall) {
 					with(a.Name, choice)
 				}
 			case a.Name == "container" && !a.Required:
-				with(a.Name, "idle")
+				with(a.Name, "web")
 			case a.Name == "path" && !a.Required:
 				with(a.Name, "/var/log/nginx")
 			}
@@ -106,7 +106,7 @@ func wantUnchanged(t *testing.T, h *lab.Host, ways []lab.Way, holds ...string) (
 	}
 	lab.Each(t, ways, func(t *testing.T, way lab.Way) {
 		session := h.MCP(t, way)
-		for _, c := range everyCall() {
+		for _, c := range everyCall(t) {
 			if reply := c.run(t, session); strings.Contains(reply.Text, "a fault in Auscult") {
 				t.Errorf("%v: %s", c, reply.Text)
 			}
@@ -148,13 +148,13 @@ func TestEveryToolOnBusyBox(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.FullImage)
 	h.Run(t, `systemctl stop ssh; root=/srv/box; mkdir $root; cd $root
-		mkdir -p bin dev proc sys run tmp etc/nginx etc/dropbear var/log/nginx root/.ssh home/diag/.ssh
+		mkdir -p bin dev proc sys run tmp etc/dropbear var/log/nginx root/.ssh home/diag/.ssh
 		cp /bin/busybox bin; for applet in $(busybox --list); do test -e bin/$applet || ln -s busybox bin/$applet; done
 		cp --parents -L /usr/sbin/dropbear $(ldd /usr/sbin/dropbear | grep -o '/[^ ]*') .
 		printf 'root:x:0:0::/root:/bin/sh\ndiag:x:1000:1000::/home/diag:/bin/sh\n' >etc/passwd; printf 'root:x:0:\ndiag:x:1000:\n' >etc/group
 		for home in root home/diag; do cp /etc/ssh/authorized_keys $home/.ssh; done; chown -R 1000 home/diag
 		dropbearconvert openssh dropbear /etc/ssh/ssh_host_ed25519_key etc/dropbear/key
-		echo 'user nobody;' >etc/nginx/nginx.conf; echo "$(date '+%Y/%m/%d %T') [error] 1#1: no upstream" >var/log/nginx/error.log
+		echo started >var/log/syslog; echo "$(date '+%Y/%m/%d %T') [error] 1#1: no upstream" >var/log/nginx/error.log
 		mount --bind $root $root; for tree in dev proc sys; do mount --rbind /$tree $root/$tree; done
 		systemd-run --unit dropbear-box chroot $root /usr/sbin/dropbear -F -E -s -r /etc/dropbear/key`)
 	h.Await(t, "ss -ltnp | grep dropbear")
@@ -162,7 +162,7 @@ func TestEveryToolOnBusyBox(t *testing.T) {
 	mustAnswer := []string{"diagnose", "system_info", "process_list", "process_info", "socket_list", "disk_usage", "network_info", "file_list", "file_read", "timeline"}
 	lab.Each(t, []lab.Way{lab.SSHRoot, lab.SSHDiag}, func(t *testing.T, way lab.Way) {
 		session, seen := h.MCP(t, way), map[string]bool{}
-		for _, c := range everyCall() {
+		for _, c := range everyCall(t) {
 			reply := c.run(t, session)
 			explained := slices.ContainsFunc([]status.Code{status.Unavailable, status.Denied, status.NotFound}, func(code status.Code) bool {
 				return strings.Contains(reply.Text, string(code)+": ")
@@ -193,7 +193,7 @@ func TestLookingLoadsAndMountsNothing(t *testing.T) {
 	const state = `cut -d' ' -f1 /proc/modules | sort; grep -c /srv/lazy /proc/self/mountinfo`
 	before := h.Run(t, state)
 	session := h.MCP(t, lab.SSHRoot)
-	for _, c := range append(everyCall(), lookingCall{"file_list", lab.Args{"path": "/srv/lazy"}}, lookingCall{"disk_usage", lab.Args{"path": "/srv"}}) {
+	for _, c := range append(everyCall(t), lookingCall{"file_list", lab.Args{"path": "/srv/lazy"}}, lookingCall{"disk_usage", lab.Args{"path": "/srv"}}) {
 		c.run(t, session)
 	}
 	if after := h.Run(t, state); after != before {

@@ -7,28 +7,26 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/auscult/auscult/internal/command"
+	"github.com/auscult/auscult/internal/render"
 	"github.com/auscult/auscult/internal/tool"
 )
 
-// samples are values for required arguments, by name, or by "tool.name" where one tool needs its own.
+// samples are what test hosts have, for required arguments: by name, or by "tool.name" where one tool needs its own.
 var samples = map[string]string{
-	"propose_file_write.content":     "new",
-	"propose_file_edit.old_text":     "old",
-	"propose_package_change.action":  "install",
-	"propose_package_change.package": "cron",
-	"propose_script.script":          "true",
-	"propose_unit_change.action":     "restart",
+	"file_list.path": "/var/log",
 
 	"command":   "uptime",
-	"target":    "db.example.com:5432",
 	"container": "web",
 	"path":      "/var/log/syslog",
 	"pid":       "1",
 	"script":    "true",
+	"target":    "db.example.com:5432",
 	"unit":      "cron",
 }
 
-// Required gives a tool just what it cannot do without, as names and values in turn.
+// Required gives a tool just what it cannot do without, as names and values in turn. An argument
+// that has no sample takes its value from the tool's first example.
 func Required(t testing.TB, of *tool.Tool) []string {
 	t.Helper()
 	var args []string
@@ -36,13 +34,25 @@ func Required(t testing.TB, of *tool.Tool) []string {
 		if !a.Required {
 			continue
 		}
-		value := cmp.Or(samples[of.Name+"."+a.Name], samples[a.Name])
+		value := cmp.Or(samples[of.Name+"."+a.Name], samples[a.Name], fromExample(of, a.Name))
 		if value == "" {
-			t.Fatalf("%s: no sample for the argument %s", of.Name, a.Name)
+			t.Fatalf("%s: its first example must show the argument %s", of.Name, a.Name)
 		}
 		args = append(args, a.Name, value)
 	}
 	return args
+}
+
+func fromExample(of *tool.Tool, name string) string {
+	if len(of.Examples) == 0 {
+		return ""
+	}
+	flags, _, _ := strings.Cut(of.Examples[0], "# ")
+	words, _ := command.Split(flags)
+	if i := slices.Index(words, "--"+render.Dashed(name)); i >= 0 && i+1 < len(words) {
+		return words[i+1]
+	}
+	return ""
 }
 
 // Default leaves out the tools of the opt-in toolsets.
