@@ -23,6 +23,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"tools": pure, "collect": pure, "diagnose": append(above("collect"), pure...), "linux": pure, "logs": pure,
 		"command": pure, "netprobe": pure, "tool": pure, "render": pure, "redact": pure, "policy": slices.Concat(system, above("audit")),
 		"host": above("policy", "tool"), "audit": above("policy", "tools"), "config": above("policy"),
+		"docket": slices.Concat(system, reach, above("audit")),
 		"engine": {internal + "tools", internal + "collect", internal + "door/cli", internal + "door/mcp"},
 	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".").Output()

@@ -30,29 +30,15 @@ func only[Q, R any](t *testing.T, run func(context.Context, host.Host, Q) (R, er
 	return enginetest.New(t, []*tool.Tool{tool.Define(tool.Spec{Name: "t", Rows: 500}, run)}, hosttest.New(), settings...)
 }
 
-func records(t *testing.T, rig *enginetest.Rig) []audit.Record {
-	t.Helper()
-	r, err := audit.Read(t.Context(), rig.StateDir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer r.Close()
-	all, _, err := r.List(t.Context(), audit.Filter{}, 1000)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
 func TestTheAttemptIsDurableBeforeTheToolRuns(t *testing.T) {
 	var rig *enginetest.Rig
 	var during []audit.Record
 	rig = only(t, func(context.Context, host.Host, none) (none, error) {
-		during = records(t, rig)
+		during = rig.Records(audit.Filter{})
 		return none{}, nil
 	}, "[hosts.web1]\nssh = 'ops@192.0.2.1'\nsudo = true")
 	rig.Ask("t")
-	after := records(t, rig)
+	after := rig.Records(audit.Filter{})
 	if len(during) != 2 || during[0].Kind != audit.Config || during[1].Kind != audit.Attempt || len(after) != 3 {
 		t.Fatalf("during: %+v\nafter: %+v", during, after)
 	}
@@ -94,7 +80,7 @@ func TestRefusalsAreRecorded(t *testing.T) {
 	} {
 		rig := only(t, run, c.settings)
 		got := rig.Ask(c.tool, c.args...)
-		all := records(t, rig)
+		all := rig.Records(audit.Filter{})
 		if !strings.Contains(got.Text, c.text) || len(all) != 3 || all[1].Decision != c.decision || all[2].Status != string(got.Status) {
 			t.Errorf("%v: %s%+v", c.args, got.Text, all)
 		}
@@ -135,7 +121,7 @@ func TestEveryStringIsRedactedAndEscaped(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all := got.Text + string(encoded) + fmt.Sprint(records(t, rig))
+		all := got.Text + string(encoded) + fmt.Sprint(rig.Records(audit.Filter{}))
 		for _, leak := range []string{"hunter2", "\x1b", `\u001b`, "\u202e", "\xff", `\ufffd`, "\nnot seen  forged"} {
 			if strings.Contains(all, leak) {
 				t.Errorf("%q shows in:\n%s", leak, all)
@@ -227,8 +213,8 @@ func TestHostsFailAlone(t *testing.T) {
 	for _, r := range reply.Results {
 		got = append(got, r.Host+"="+string(r.Status))
 	}
-	if want := "fine=ok panics=error stuck=timeout closed=denied"; strings.Join(got, " ") != want || len(records(t, rig)) != 6 {
-		t.Errorf("got %v, with %d records", got, len(records(t, rig)))
+	if want := "fine=ok panics=error stuck=timeout closed=denied"; strings.Join(got, " ") != want || len(rig.Records(audit.Filter{})) != 6 {
+		t.Errorf("got %v, with %d records", got, len(rig.Records(audit.Filter{})))
 	}
 }
 
@@ -271,7 +257,7 @@ func TestACancelledCallIsRecorded(t *testing.T) {
 		return none{}, nil
 	})
 	reply := rig.Call(ctx, engine.Request{Tool: "t"})
-	if all := records(t, rig); reply.Answered() || !strings.Contains(all[len(all)-1].Excerpt, "cancelled") {
+	if all := rig.Records(audit.Filter{}); reply.Answered() || !strings.Contains(all[len(all)-1].Excerpt, "cancelled") {
 		t.Errorf("%s%+v", reply.Text(), all)
 	}
 }
