@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/auscult/auscult/internal/redact"
 )
@@ -32,7 +35,7 @@ type Matcher struct {
 func New(q Query) (*Matcher, error) {
 	m := &Matcher{}
 	var trees []*syntax.Regexp
-	for _, expr := range []string{regexp.QuoteMeta(q.Text), q.Regex} {
+	for _, expr := range []string{literal(q.Text), q.Regex} {
 		if expr == "" {
 			continue
 		}
@@ -48,6 +51,23 @@ func New(q Query) (*Matcher, error) {
 		_, m.exclude, err = compile(q.Exclude, q.Case)
 	}
 	return m, err
+}
+
+// literal matches a text, also as JSON encoders that keep to ASCII write it, which Python's and PHP's do.
+func literal(text string) string {
+	plain := regexp.QuoteMeta(text)
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(plain)) {
+		if unit < utf8.RuneSelf {
+			escaped.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\\u(?i:%04x)`, unit)
+		}
+	}
+	if escaped.String() == plain {
+		return plain
+	}
+	return plain + "|" + escaped.String()
 }
 
 func compile(expr string, exactCase bool) (*syntax.Regexp, *automaton, error) {

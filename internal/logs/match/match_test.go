@@ -114,6 +114,26 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+func TestTextIsFoundInASCIIOnlyJSON(t *testing.T) {
+	for _, exactCase := range []bool{false, true} {
+		m, err := New(Query{Text: "café (😀)", Case: exactCase})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line, want := range map[string]bool{
+			"a café (😀)": true, `{"m":"caf\u00e9 (\ud83d\ude00)"}`: true, `caf\u00E9 (\uD83D\uDE00)`: true, `caf\u00e8 (\ud83d\ude00)`: false,
+		} {
+			got := false
+			for range m.Filter().Scanner().Lines([]byte(line + "\n")) {
+				got = m.Matches([]byte(line))
+			}
+			if got != want {
+				t.Errorf("%s: %t", line, got)
+			}
+		}
+	}
+}
+
 func BenchmarkScan(b *testing.B) {
 	r := rand.New(rand.NewPCG(5, 5))
 	var text []byte
