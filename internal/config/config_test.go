@@ -71,6 +71,12 @@ func TestSameResultHoweverSaved(t *testing.T) {
 	}
 }
 
+func TestLinesThatEndInCRAreRefused(t *testing.T) {
+	if _, err := config.ReadText(saved(t, "# ours\rHost web1\r")); err == nil || !strings.Contains(err.Error(), "config.toml: its lines end in CR") {
+		t.Error(err)
+	}
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n\nprofille = 'standard'":                                `:3: unknown key "profille"; closest is profile`,

@@ -73,6 +73,10 @@ func read(file string) (*Config, error) {
 // Text gives a file that a person saved as UTF-8, without its byte-order mark.
 func Text(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	// Such a file would read as one line, and all of it as a comment if it starts with one.
+	if !bytes.ContainsRune(text, '\n') && bytes.ContainsRune(bytes.TrimSpace(text), '\r') {
+		return nil, errors.New("its lines end in CR alone; save it with LF or CRLF")
+	}
 	return text, err
 }
 
@@ -82,7 +86,10 @@ func ReadText(file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Text(data)
+	if data, err = Text(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return data, nil
 }
 
 func readFile(file string) ([]byte, error) {

@@ -55,9 +55,10 @@ func (v *value) UnmarshalJSON(data []byte) error {
 func Ansible(data []byte) ([]Found, error) {
 	var entries map[string]ansibleEntry
 	text, err := config.Text(data)
-	if err == nil {
-		err = json.Unmarshal(text, &entries)
+	if err != nil {
+		return nil, fmt.Errorf("the inventory: %w", err)
 	}
+	err = json.Unmarshal(text, &entries)
 	if _, listed := entries["_meta"]; err != nil || !listed {
 		where := ""
 		if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
