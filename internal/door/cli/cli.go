@@ -66,11 +66,11 @@ func (p Program) Execute(ctx context.Context, root *cobra.Command, args []string
 	if exit, asked := ssh.Askpass(args, p.Stdout); asked {
 		return exit
 	}
-	root.Version, root.Args, root.SilenceErrors, root.SilenceUsage = p.Version, unknownCommand, true, true
+	root.Args, root.SilenceErrors, root.SilenceUsage = unknownCommand, true, true
 	root.SetIn(p.Stdin)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	p.addVersion(root)
 	root.SetFlagErrorFunc(unknownFlag)
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(ctx)
@@ -88,6 +88,18 @@ func (p Program) Execute(ctx context.Context, root *cobra.Command, args []string
 		}
 	}
 	return e.status
+}
+
+// addVersion does without cobra's template. With text/template linked in, the linker keeps every exported method.
+func (p Program) addVersion(root *cobra.Command) {
+	asked, run := root.Flags().BoolP("version", "v", false, "version for "+root.Name()), root.RunE
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*asked {
+			return run(cmd, args)
+		}
+		_, err := fmt.Fprintln(p.Stdout, root.Name(), p.Version)
+		return failed(err)
+	}
 }
 
 // Failed marks an error of another root's commands as failed does.
