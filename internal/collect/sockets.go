@@ -54,7 +54,7 @@ func (q SocketQuery) read(ctx context.Context, h host.Host, paths []string) (Fil
 	}
 	var starts []host.File
 	if q.Listeners {
-		if starts, err = h.ReadStart(ctx, paths...); err != nil {
+		if starts, err = tableStarts(ctx, h, paths); err != nil {
 			return nil, self.Order, err
 		}
 		paths = nil
@@ -76,6 +76,21 @@ func (q SocketQuery) read(ctx context.Context, h host.Host, paths []string) (Fil
 		}
 	}
 	return files, self.Order, err
+}
+
+// tableStarts reads IPv4's tables beside IPv6's. For each of TCP's, the kernel takes milliseconds to walk
+// its whole hash table, however few sockets there are.
+func tableStarts(ctx context.Context, h host.Host, paths []string) ([]host.File, error) {
+	isSix := func(name string) bool { return strings.HasSuffix(name, "6") }
+	var four, six []host.File
+	err := Together(func() (err error) {
+		four, err = h.ReadStart(ctx, slices.DeleteFunc(slices.Clone(paths), isSix)...)
+		return err
+	}, func() (err error) {
+		six, err = h.ReadStart(ctx, slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !isSix(name) })...)
+		return err
+	})
+	return append(four, six...), err
 }
 
 func socketTables(dir string, protocols []string) []string {

@@ -37,6 +37,7 @@ type Command struct {
 	// name is the program that matters, if another one starts it.
 	name  string
 	sends bool
+	bulky bool
 }
 
 func command(output Output, program string, args ...string) Command {
@@ -58,6 +59,14 @@ func (c Command) sending() Command {
 
 // Sends reports whether others see the program run, so that it must not be started a second time.
 func (c Command) Sends() bool { return c.sends }
+
+func (c Command) inBulk() Command {
+	c.bulky = true
+	return c
+}
+
+// Bulky reports whether the output is worth compressing on its way over a network.
+func (c Command) Bulky() bool { return c.bulky }
 
 // Source is the program that an answer credits.
 func (c Command) Source() string { return cmp.Or(c.name, c.program) }

@@ -18,7 +18,7 @@ const (
 // LoginTailBytes holds about 25,000 records.
 const LoginTailBytes = 1000 * linux.UtmpBlock
 
-// Tail prints the newest records of a file too large to read whole, or of its rotated copy.
+// Tail prints the newest records of a file, or of its rotated copy. They are mostly padding.
 func (f LoginRecords) Tail(rotated bool) Command {
 	if f != Wtmp {
 		f = Btmp
@@ -26,5 +26,5 @@ func (f LoginRecords) Tail(rotated bool) Command {
 	if rotated {
 		f += ".1"
 	}
-	return command(Facts, "tail", "-c", strconv.Itoa(LoginTailBytes), string(f))
+	return command(Facts, "tail", "-c", strconv.Itoa(LoginTailBytes), string(f)).inBulk()
 }

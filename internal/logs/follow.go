@@ -126,10 +126,11 @@ func (t *follower) plain(ctx context.Context, f *File, at position, sieves func(
 	if err != nil {
 		span = Span{0, f.Size}
 	}
+	scan := scan{file: f, sieves: sieves, late: span.To - f.overshoot(span), wanted: t.wanted}
 	span.To = max(span.From, min(span.To, at.offset))
 	at.offset = span.To
 	if err == nil {
-		err = segments(ctx, span, f, sieves, func(runs []run, reached int64) bool {
+		err = scan.segments(ctx, span, func(runs []run, reached int64) bool {
 			if at.offset = reached; !t.take(f, at, runs) {
 				at.offset = t.rows[len(t.rows)-1].oldest
 			} else if reached > span.From && len(t.rows) == t.query.Limit && t.rows[len(t.rows)-1].oldest-reached > foldGap {
@@ -189,6 +190,9 @@ func (t *follower) stream(ctx context.Context, f *File, at position, s *sieve) e
 	t.covered, t.reached, t.begun = append(t.covered, covered), at, true
 	return err
 }
+
+// wanted is how many rows the page can still take, counting one that may fold into its last.
+func (t *follower) wanted() int { return t.query.Limit - max(len(t.rows)-1, 0) }
 
 // take adds runs to the page, and reports whether all of them fitted.
 func (t *follower) take(f *File, at position, runs []run) bool {

@@ -40,7 +40,7 @@ func (f *File) Grep(ctx context.Context, q Grep, visit func(line Line, selected 
 		span := Span{at, min(f.Size, (at+size)/cell*cell)}
 		wanted := regions{span}
 		if !g.Numbered && !q.Invert {
-			wanted, err = g.candidateRegions(ctx, span)
+			wanted, _, err = g.candidateRegions(ctx, span)
 		}
 		if at = span.To; err == nil && len(wanted) > 0 {
 			err = g.slider.regions(ctx, f, Plain, wanted, take)

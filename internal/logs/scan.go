@@ -22,6 +22,28 @@ func (r *regions) add(s, bounds Span) {
 	*r = append(*r, s)
 }
 
+// bridged joins regions whose margins are close: on a remote host, each region costs a process.
+func (r regions) bridged() (joined regions) {
+	for _, s := range r {
+		if n := len(joined); n > 0 && s.From <= joined[n-1].To+2*(marginBefore+marginAfter) {
+			joined[n-1].To = s.To
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// sizeFrom is the bytes that fetching all beyond an offset would take.
+func (r regions) sizeFrom(offset int64) (size int64) {
+	for _, s := range r {
+		if s.From = max(s.From, offset); s.Len() > 0 {
+			size += withMargins(s).Len()
+		}
+	}
+	return size
+}
+
 // takeNewest removes, from the end, what one round trip should fetch.
 func (r *regions) takeNewest(size int64) regions {
 	var batch regions
@@ -37,15 +59,22 @@ func (r *regions) takeNewest(size int64) regions {
 	return batch
 }
 
-// segment finds the records in a span of a plain file.
-func (s *sieve) segment(ctx context.Context, span Span) ([]run, error) {
-	left, err := s.candidateRegions(ctx, span)
-	found := pile{limit: s.Limit, gap: foldGap}
-	for size := int64(step); err == nil && len(left) > 0 && !found.full(); {
-		if s.file.remote(span) != nil {
-			size = min(4*size, 16<<20)
+// segment finds the newest records in a span of a plain file, up to a limit. It expects none beyond the offset late.
+func (s *sieve) segment(ctx context.Context, span Span, late int64, limit int) ([]run, error) {
+	left, candidates, err := s.candidateRegions(ctx, span)
+	remote := s.file.remote(span) != nil
+	if remote {
+		left = left.bridged()
+	}
+	found, each := pile{limit: limit, gap: foldGap}, left.sizeFrom(0)/max(candidates, 1)
+	for size, growth := int64(step), int64(1); err == nil && len(left) > 0 && !found.full(); {
+		// A round trip fetches what should fill the limit, and more each time that it did not.
+		if remote {
+			const largest = 16 << 20
+			likely := max(each*int64(limit+4-found.rows), step)
+			size, growth = min(left.sizeFrom(late)+likely*growth, largest), min(4*growth, largest/step)
 		}
-		batch := pile{limit: s.Limit, gap: foldGap}
+		batch := pile{limit: limit, gap: foldGap}
 		err = s.slider.regions(ctx, s.file, Plain, left.takeNewest(size), s.onto(ctx, &batch))
 		found.add(batch.runs...)
 	}
@@ -65,19 +94,22 @@ func (s *sieve) onto(ctx context.Context, found *pile) func(chunk) error {
 	}
 }
 
-// candidateRegions covers each line that starts in the span and passes the filter.
-func (s *sieve) candidateRegions(ctx context.Context, span Span) (regions, error) {
+// candidateRegions covers each line that starts in the span and passes the filter, and tells about how many do.
+func (s *sieve) candidateRegions(ctx context.Context, span Span) (found regions, lines int64, err error) {
+	const usualLine = 256
 	if s.filter.PassesAll() {
-		return regions{span}, nil
+		return regions{span}, span.Len() / usualLine, nil
 	}
-	var found regions
-	add := func(line Span) { found.add(Span{line.From - s.spread, line.To}, span) }
+	add := func(line Span) {
+		found.add(Span{line.From - s.spread, line.To}, span)
+		lines++
+	}
 	in := Span{span.From, min(span.To+s.spread+maxLine, s.file.Size)}
 	if remote := s.file.remote(in); remote != nil {
 		if remote.Find(ctx, Plain, in, s.filter, add) != nil {
-			return regions{span}, ctx.Err() // the host cannot filter; if it cannot read either, that shows next
+			return regions{span}, span.Len() / usualLine, ctx.Err() // the host cannot filter; if it cannot read either, that shows next
 		}
-		return found, nil
+		return found, lines, nil
 	}
 	if need := int(min(in.Len(), step)); cap(s.slider.buf) < need {
 		s.slider.buf = make([]byte, need)
@@ -85,16 +117,16 @@ func (s *sieve) candidateRegions(ctx context.Context, span Span) (regions, error
 	for at := in.From; ctx.Err() == nil; {
 		text, err := s.file.read(ctx, s.slider.buf[:min(in.To-at, step)], at)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		s.passing(text, func(from, to int) { add(Span{at + int64(from), at + int64(to)}) })
 		if at += int64(len(text)); at >= in.To {
-			return found, nil
+			return found, lines, nil
 		}
 		// Go back to the start of the last line; in a long one, far enough to see any piece whole.
 		at -= int64(maxLine - bytes.LastIndexByte(text[len(text)-maxLine:], '\n') - 1)
 	}
-	return nil, ctx.Err()
+	return nil, 0, ctx.Err()
 }
 
 // passing visits, in order, the lines of raw text that pass the filter once they are bare.
@@ -162,9 +194,19 @@ func (s *sieve) mayHold(c chunk) bool {
 	return bytes.IndexByte(text, escape) >= 0
 }
 
-// segments visits the records of a plain file a segment at a time, newest first, until visit returns false.
+// scan is a search through one plain file.
+type scan struct {
+	file   *File
+	sieves func() *sieve
+	// late is about where the lines pass the window's end. It only sizes what is fetched at a time.
+	late int64
+	// wanted tells how many more rows are of use.
+	wanted func() int
+}
+
+// segments visits the records a segment at a time, newest first, until visit returns false.
 // Segments start small, as most searches end early, and are then searched side by side.
-func segments(ctx context.Context, span Span, f *File, sieves func() *sieve, visit func(runs []run, reached int64) bool) error {
+func (c scan) segments(ctx context.Context, span Span, visit func(runs []run, reached int64) bool) error {
 	type result struct {
 		runs    []run
 		reached int64
@@ -173,7 +215,7 @@ func segments(ctx context.Context, span Span, f *File, sieves func() *sieve, vis
 	}
 	// Locally one more than the workers keeps them busy while a result is taken in.
 	largest, most := int64(32<<20), workers+1
-	_, remote := f.raw.(Remote)
+	_, remote := c.file.raw.(Remote)
 	if remote {
 		largest, most = 256<<20, workers
 	}
@@ -187,18 +229,20 @@ func segments(ctx context.Context, span Span, f *File, sieves func() *sieve, vis
 		}
 	}()
 	size := int64(firstSegment)
-	if remote && span.To < f.Size {
-		size *= 64 // the sample does not help, and each segment costs round trips
+	if remote && span.To < c.file.Size {
+		// The sample does not help, and each segment costs round trips.
+		size = min(64*size+max(span.To-c.late, 0), largest)
 	}
 	for width := 1; ; {
 		for span.Len() > 0 && len(pending) < width {
 			if len(idle) == 0 {
-				idle = append(idle, sieves())
+				idle = append(idle, c.sieves())
 			}
 			s, part, done := idle[0], Span{max(span.From, (span.To-size)/cell*cell), span.To}, make(chan result, 1)
+			limit := c.wanted()
 			go func() {
 				r := result{reached: part.From, sieve: s}
-				r.err = contained(func() (err error) { r.runs, err = s.segment(ctx, part); return err })
+				r.err = contained(func() (err error) { r.runs, err = s.segment(ctx, part, c.late, limit); return err })
 				done <- r
 			}()
 			idle, pending, span.To, size = idle[1:], append(pending, done), part.From, min(size*16, size*2+32<<20, largest)

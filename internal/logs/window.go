@@ -66,6 +66,22 @@ func (f *File) timeOf(text []byte, fromLineStart bool) time.Time {
 // began is about when the file's first lines were written, or zero.
 func (f *File) began() time.Time { return f.timeOf(f.start, true) }
 
+// ended is about when the last lines of a plain file were written, or zero.
+func (f *File) ended() time.Time {
+	if t := f.timeOf(f.tail[max(0, len(f.tail)-4<<10):], false); !t.IsZero() {
+		return t
+	}
+	return f.timeOf(f.tail, false)
+}
+
+// overshoot guesses how much of a located span lies past the window's end, at the file's mean rate.
+func (f *File) overshoot(located Span) int64 {
+	if located.To == f.Size {
+		return 0
+	}
+	return int64(float64(f.Size) * float64(disorder) / float64(max(f.ended().Sub(f.began()), disorder)))
+}
+
 // dated reports whether lines at either end carry times.
 func (f *File) dated() bool {
 	return !f.began().IsZero() || f.codec == Plain && !f.timeOf(f.tail, false).IsZero()
@@ -92,10 +108,7 @@ func (f *File) locate(ctx context.Context, w Window) (Span, error) {
 	if w.IsZero() || f.Size <= unbisected {
 		return whole, nil
 	}
-	first, last := mark{0, f.began()}, mark{f.Size, f.timeOf(f.tail[max(0, len(f.tail)-4<<10):], false)}
-	if last.time.IsZero() {
-		last.time = f.timeOf(f.tail, false)
-	}
+	first, last := mark{0, f.began()}, mark{f.Size, f.ended()}
 	if last.time.IsZero() || last.time.Before(first.time) {
 		return whole, nil
 	}

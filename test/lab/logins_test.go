@@ -80,4 +80,15 @@ func TestLoginsAgreeWithWhoAndLast(t *testing.T) {
 	h.Run(t, "ln -s /bin/false /usr/local/bin/journalctl")
 	failed := lab.Data[struct{ Failed loginsGroup }](t, h.Call(t, lab.SSHRoot, "login_list", "--state", "failed")).Failed
 	factsSame(t, []string{fmt.Sprint(failed.Count)}, h.Run(t, "lastb | grep -c ssh"))
+
+	// A long file is read by a program, and crosses the wire packed.
+	h.Run(t, "for i in $(seq 9); do cat /var/log/btmp /var/log/btmp >/tmp/twice; cat /tmp/twice >/var/log/btmp; done")
+	lab.Each(t, lab.Ways, func(t *testing.T, way lab.Way) {
+		r := h.Call(t, way, "login_list", "--state", "failed")
+		if failed := lab.Data[struct{ Failed *loginsGroup }](t, r).Failed; way.User == lab.Root {
+			factsSame(t, []string{fmt.Sprint(failed.Count)}, h.Run(t, "lastb | grep -c ssh"))
+		} else if failed != nil || !strings.Contains(fmt.Sprint(r.Gaps), "btmp") || !strings.Contains(fmt.Sprint(r.Gaps), "root") {
+			t.Errorf("failures that could not be seen are no gap: %s", r)
+		}
+	})
 }

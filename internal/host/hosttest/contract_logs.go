@@ -47,7 +47,8 @@ func (c contract) scan() {
 	if !ok {
 		return
 	}
-	at, whole := int64(len(filler)), logs.Span{From: 8192, To: int64(len(text))}
+	// In spans this long, grep reads the file itself. The search of the contract covers short ones.
+	at, whole := int64(len(filler)), logs.Span{From: 8192, To: 3 * int64(len(filler))}
 	filter := match.Filter{Sets: [][]string{{"absent", "-needle $(id) \x81"}, {"it's"}}, Fold: true}
 	var found []logs.Span
 	c.must(remote.Find(c.Context(), logs.Plain, whole, filter, func(s logs.Span) { found = append(found, s) }))
@@ -56,15 +57,15 @@ func (c contract) scan() {
 	}
 
 	// A colour code inside a word, in a part that ends long before the file does.
-	coloured, err := c.Resolve(c.Context(), c.write("coloured", filler+"it's a -nee\x1b[31mdle $(id) \x81\n"+filler+filler))
+	coloured, err := c.Resolve(c.Context(), c.write("coloured", strings.Repeat(filler, 3)+"it's a -nee\x1b[31mdle $(id) \x81\n"+filler))
 	c.must(err)
 	colours, err := c.Open(c.Context(), coloured)
 	c.must(err)
 	defer colours.Close()
 	found = nil
-	c.must(colours.(logs.Remote).Find(c.Context(), logs.Plain, logs.Span{From: 8192, To: at + 50}, filter, func(s logs.Span) { found = append(found, s) }))
-	if len(found) != 1 || found[0].From > at || found[0].To <= at {
-		c.Errorf("the coloured line at %d was found at %v", at, found)
+	c.must(colours.(logs.Remote).Find(c.Context(), logs.Plain, logs.Span{From: 8192, To: whole.To + 50}, filter, func(s logs.Span) { found = append(found, s) }))
+	if len(found) != 1 || found[0].From > whole.To || found[0].To <= whole.To {
+		c.Errorf("the coloured line at %d was found at %v", whole.To, found)
 	}
 
 	spans := []logs.Span{{From: 3, To: 7}, {From: at, To: at + int64(len(wanted))}}

@@ -23,14 +23,18 @@ func each[T any](ctx context.Context, h *Host, op string, args, paths []string, 
 		return nil, nil
 	}
 	isGlob := func(path string) bool { return op != "statfs" && host.IsGlob(path) }
+	lastDir := ""
 	for _, path := range paths {
 		if !strings.HasPrefix(path, "/") {
 			return nil, pathError(op, path, errors.New("not an absolute path"))
 		}
-		if isGlob(path) {
+		switch dir := path[:strings.LastIndexByte(path, '/')+1]; {
+		case isGlob(path):
 			args = append(args, splitGlob(path)...)
-		} else {
-			args = append(args, "l"+path)
+		case dir == lastDir:
+			args = append(args, "n"+path[len(dir):])
+		default:
+			args, lastDir = append(args, "l"+path), dir
 		}
 	}
 	res, err := h.ask(ctx, op, args...)

@@ -9,13 +9,15 @@ why_missed() {
 	if [ "$up" = "$1" ] || { [ -d "$up/" ] && [ ! -x "$up/" ]; }; then why=P; else why=N; fi
 }
 
-# each calls $1 with every path in $f. An argument is "l" and a path, or a glob in two parts: "d" and
-# a directory or "g" and a glob of directories, then the rest.
+# each calls $1 with every path in $f. An argument is "l" and a path; "n" and a name beside the last such path,
+# since sh reads a byte at a time; or a glob in two parts: "d" and a directory or "g" and a glob of
+# directories, then the rest.
 each() {
 	while arg; do
 		f=${a#?}
 		case $a in
-		l*) $1 ;;
+		l*) beside=$f; $1 ;;
+		n*) f=${beside%/*}/$f; $1 ;;
 		d*) arg; within $1 "$f" ;;
 		g*) arg; within $1 $f ;;
 		esac
@@ -54,6 +56,7 @@ batched() {
 	batch=$1 between=$2 many='' few='' count=0 status=0
 	each ${3:-add}
 	flush
+	[ -z "$missed" ] || with_missed
 	return $status
 }
 
@@ -69,17 +72,20 @@ add_regular() {
 		printf 'X%s\0' "$f"
 	fi
 }
-# miss_later saves a packet, by leaving the report to a batch that is sure to follow.
+# miss_later gathers reports, since each write becomes a packet.
 miss_later() {
 	case $f in *"$NL"*) miss "$f"; return ;; esac
-	[ -n "$few" ] && [ ${#missed} -lt 1000 ] || { miss "$f"; return; }
 	why_missed "$f"
 	missed=$missed$why$f$NL
+	[ ${#missed} -lt 2000 ] || with_missed
+}
+with_missed() {
+	set -f; IFS=$NL
+	printf '%s\0' $missed "$@"
+	set +f; IFS='' missed=
 }
 read_batch() {
-	set -f; IFS=$NL
-	printf '%s\0' $missed B "$@" ''
-	set +f; IFS='' missed=
+	with_missed B "$@" ''
 	SEP=$sep $head -qc $most -- /proc/self/environ /proc/self/environ "$@"
 }
 
@@ -170,5 +176,7 @@ op_pread() {
 	arg
 	pinned pread
 }
-pread() { seek $offset && $head -c $length; }
-seek() { [ $1 = 0 ] || { which dd && $program bs=1 skip=$1 count=0 2>/dev/null; }; }
+pread() {
+	[ $offset = 0 ] && { $head -c $length; return; }
+	which dd && $program bs=$length count=1 skip=$offset iflag=skip_bytes,fullblock status=none
+}

@@ -4,13 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/auscult/auscult/internal/logs"
 	"github.com/auscult/auscult/internal/logs/match"
@@ -107,54 +103,11 @@ func (f raw) Extract(ctx context.Context, codec logs.Codec, spans []logs.Span) (
 	if err != nil {
 		return nil, err
 	}
-	e := &extract{release: func() {}, reply: r, outcome: func(err error) error { return f.outcome(ctx, r, err) }}
-	packed := bufio.NewReaderSize(r, 64<<10)
-	kind, err := packed.ReadByte()
-	switch {
-	case err != nil:
-		err = errors.Join(ctx.Err(), errGarbled)
-	case kind == 'z':
-		var z *zstd.Decoder
-		if z, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
-			e.text, e.release = z, z.Close
-		}
-	case kind == 'g':
-		e.text, err = gzip.NewReader(packed)
-	default:
-		e.text = packed
-	}
-	if err != nil {
-		defer e.Close()
-		return nil, e.outcome(err)
-	}
+	var size int64
 	for _, s := range spans {
-		e.left += s.Len()
+		size += s.Len()
 	}
-	return e, nil
-}
-
-type extract struct {
-	text    io.Reader
-	left    int64
-	reply   *reply
-	outcome func(error) error
-	release func()
-}
-
-func (e *extract) Read(p []byte) (int, error) {
-	n, err := e.text.Read(p)
-	if e.left -= int64(n); e.left < 0 {
-		return 0, errGarbled
-	}
-	if err != nil {
-		err = e.outcome(err)
-	}
-	return n, err
-}
-
-func (e *extract) Close() error {
-	e.release()
-	return e.reply.Close()
+	return unpack(ctx, r, size, func(err error) error { return f.outcome(ctx, r, err) })
 }
 
 // CountLines implements logs.Remote.

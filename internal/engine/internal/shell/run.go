@@ -4,21 +4,25 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/auscult/auscult/internal/host"
 )
 
 // Start implements host.System.
 func (h *Host) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
-	send := h.send
+	send, op := h.send, "run"
 	if cmd.Sends() {
 		send = h.sendOnce
 	}
-	r, err := send(ctx, "run", append([]string{cmd.Program()}, cmd.Args()...)...)
+	if cmd.Bulky() {
+		op = "packed"
+	}
+	r, err := send(ctx, op, append([]string{cmd.Program()}, cmd.Args()...)...)
 	if err != nil {
 		return nil, err
 	}
-	return &process{reply: r, explain: func() error {
+	explain := sync.OnceValue(func() error {
 		stderr, err := r.complaint(ctx)
 		switch {
 		case err != nil:
@@ -29,22 +33,27 @@ func (h *Host) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, erro
 			return cmd.Missing()
 		}
 		return &host.ExitError{Program: cmd.Program(), Status: r.status, Stderr: stderr[:min(len(stderr), host.MaxStderr)]}
-	}}, nil
+	})
+	if !cmd.Bulky() {
+		return process{r, explain}, nil
+	}
+	return unpack(ctx, r, host.MaxOutput, func(err error) error {
+		if r.ended && r.status != 0 {
+			return explain()
+		}
+		return err
+	})
 }
 
 type process struct {
 	*reply
 	explain func() error
-	outcome error
 }
 
-func (p *process) Read(b []byte) (int, error) {
+func (p process) Read(b []byte) (int, error) {
 	n, err := p.reply.Read(b)
-	if !errors.Is(err, io.EOF) {
-		return n, err
+	if errors.Is(err, io.EOF) {
+		err = p.explain()
 	}
-	if p.outcome == nil {
-		p.outcome = p.explain()
-	}
-	return n, p.outcome
+	return n, err
 }

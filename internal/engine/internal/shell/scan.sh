@@ -2,11 +2,12 @@
 # shellcheck shell=sh disable=SC2034,SC2086,SC2154
 
 # low runs a program at a priority that leaves the host's own work ahead, for the processor and the disk.
+# For $brief work, starting nice would cost the host more than it spares.
 low() {
 	which "$1" || { echo "$1 is not installed" >&2; return 127; }
 	shift
 	set -- "$program" "$@"
-	if which nice; then $program -n 10 "$@"; else "$@"; fi
+	if [ -z "$brief" ] && which nice; then $program -n 10 "$@"; else "$@"; fi
 }
 # whole runs a pipeline, and fails if a stage of it called broke.
 whole() {
@@ -38,11 +39,12 @@ op_find() {
 find_lines() {
 	# shellcheck disable=SC3045 # every sh in use has it; one endless line must not take the host's memory
 	ulimit -v $((${#codec} ? 262144 : 98304)) 2>/dev/null
+	[ -n "$codec" ] || [ $length -gt 8000000 ] || brief=1
 	if [ -z "$offsets" ]; then
 		find_parts
 	elif [ -n "$codec" ]; then
 		{ low $codec -dc || broke; } | part 0 $length | coloured | report
-	elif [ $length -lt 2000000 ]; then
+	elif [ -n "$brief" ]; then
 		part $offset $length | coloured | report
 	elif direct low grep -qaF -e "$esc" </proc/self/fd/0; [ $? = 1 ]; then
 		direct holding "$first" -b$syntax | report
@@ -77,6 +79,7 @@ watch() {
 	done
 	seek 1099511627776 <&5
 }
+seek() { [ $1 = 0 ] || { which dd && $program bs=1 skip=$1 count=0 2>/dev/null; }; }
 holding() { low grep $options $2 -e "$1" || [ $? = 1 ] || broke; }
 # also runs a program on the lines that hold one of the words $1, if there are any.
 also() {
@@ -96,7 +99,20 @@ find_parts() {
 	done
 }
 
-# op_extract prints a letter for the compression, and then parts, each given as bytes to skip and to print.
+# pack prints a letter for the compression, and then its input. With small jobs, zstd sends while it reads.
+pack() {
+	if which zstd; then printf z; low zstd -1qc -T1 -B524288
+	elif which gzip; then printf g; low gzip -1c
+	else printf p; low cat; fi
+}
+# op_packed is op_run with its output packed. The status is that of the first to fail.
+op_packed() {
+	{ failed=$({ { op_run 3>&- 4>&- || echo $? >&3; } | pack || echo 1 >&3; } 3>&1 >&4); } 4>&1
+	set -- "${failed:-0}"
+	return ${1%%"$NL"*}
+}
+
+# op_extract packs parts, each given as bytes to skip and to print.
 op_extract() {
 	arg; f=$a
 	arg; id=$a
@@ -106,10 +122,7 @@ op_extract() {
 	pinned whole extract "$@"
 }
 extract() {
-	if [ -z "$codec" ]; then parts "$@"; else low $codec -dc 2>/dev/null | parts "$@"; fi |
-		if which zstd; then printf z; low zstd -1qc || broke
-		elif which gzip; then printf g; low gzip -1c || broke
-		else printf p; low cat || broke; fi
+	if [ -z "$codec" ]; then brief=1; parts "$@"; else low $codec -dc 2>/dev/null | parts "$@"; fi | pack || broke
 }
 parts() {
 	while [ $# -gt 0 ]; do part $1 $2; shift 2; done
