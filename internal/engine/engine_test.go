@@ -34,11 +34,11 @@ func TestTheAttemptIsDurableBeforeTheToolRuns(t *testing.T) {
 	var rig *enginetest.Rig
 	var during []audit.Record
 	rig = only(t, func(context.Context, host.Host, none) (none, error) {
-		during = rig.Records(audit.Filter{})
+		during = enginetest.Records(t, rig.StateDir, audit.Filter{})
 		return none{}, nil
 	}, "[hosts.web1]\nssh = 'ops@192.0.2.1'\nsudo = true")
 	rig.Ask("t")
-	after := rig.Records(audit.Filter{})
+	after := enginetest.Records(t, rig.StateDir, audit.Filter{})
 	if len(during) != 2 || during[0].Kind != audit.Config || during[1].Kind != audit.Attempt || len(after) != 3 {
 		t.Fatalf("during: %+v\nafter: %+v", during, after)
 	}
@@ -80,7 +80,7 @@ func TestRefusalsAreRecorded(t *testing.T) {
 	} {
 		rig := only(t, run, c.settings)
 		got := rig.Ask(c.tool, c.args...)
-		all := rig.Records(audit.Filter{})
+		all := enginetest.Records(t, rig.StateDir, audit.Filter{})
 		if !strings.Contains(got.Text, c.text) || len(all) != 3 || all[1].Decision != c.decision || all[2].Status != string(got.Status) {
 			t.Errorf("%v: %s%+v", c.args, got.Text, all)
 		}
@@ -121,7 +121,7 @@ func TestEveryStringIsRedactedAndEscaped(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all := got.Text + string(encoded) + fmt.Sprint(rig.Records(audit.Filter{}))
+		all := got.Text + string(encoded) + fmt.Sprint(enginetest.Records(t, rig.StateDir, audit.Filter{}))
 		for _, leak := range []string{"hunter2", "\x1b", `\u001b`, "\u202e", "\xff", `\ufffd`, "\nnot seen  forged"} {
 			if strings.Contains(all, leak) {
 				t.Errorf("%q shows in:\n%s", leak, all)
@@ -213,8 +213,8 @@ func TestHostsFailAlone(t *testing.T) {
 	for _, r := range reply.Results {
 		got = append(got, r.Host+"="+string(r.Status))
 	}
-	if want := "fine=ok panics=error stuck=timeout closed=denied"; strings.Join(got, " ") != want || len(rig.Records(audit.Filter{})) != 6 {
-		t.Errorf("got %v, with %d records", got, len(rig.Records(audit.Filter{})))
+	if want := "fine=ok panics=error stuck=timeout closed=denied"; strings.Join(got, " ") != want || len(enginetest.Records(t, rig.StateDir, audit.Filter{})) != 6 {
+		t.Errorf("got %v, with %d records", got, len(enginetest.Records(t, rig.StateDir, audit.Filter{})))
 	}
 }
 
@@ -257,7 +257,7 @@ func TestACancelledCallIsRecorded(t *testing.T) {
 		return none{}, nil
 	})
 	reply := rig.Call(ctx, engine.Request{Tool: "t"})
-	if all := rig.Records(audit.Filter{}); reply.Answered() || !strings.Contains(all[len(all)-1].Excerpt, "cancelled") {
+	if all := enginetest.Records(t, rig.StateDir, audit.Filter{}); reply.Answered() || !strings.Contains(all[len(all)-1].Excerpt, "cancelled") {
 		t.Errorf("%s%+v", reply.Text(), all)
 	}
 }

@@ -57,8 +57,8 @@ func TestFanOutFoldsAndRecordsEachHost(t *testing.T) {
 	})
 	holdsAll(t, reply.Text(), "250 hosts: 225 answered (225 in part), 25 did not", "unavailable 25 of 250: web10,web100,",
 		"differs web77 mtu value 9000 (1500 on 224 hosts)", "processes (needs root) on all 225 that answered")
-	if lines := strings.Count(reply.Text(), "\n"); lines > 10 || len(reply.Results) != 250 || len(rig.Records(audit.Filter{})) != 252 {
-		t.Errorf("%d lines, %d results, %d records", lines, len(reply.Results), len(rig.Records(audit.Filter{})))
+	if lines := strings.Count(reply.Text(), "\n"); lines > 10 || len(reply.Results) != 250 || len(enginetest.Records(t, rig.StateDir, audit.Filter{})) != 252 {
+		t.Errorf("%d lines, %d results, %d records", lines, len(reply.Results), len(enginetest.Records(t, rig.StateDir, audit.Filter{})))
 	}
 	for i, p := range heard {
 		if p.Done != i+1 || p.Total != 250 || len(heard) != 250 {

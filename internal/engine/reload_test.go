@@ -86,7 +86,7 @@ func TestABrokenEditLeavesTheOldPolicy(t *testing.T) {
 		t.Errorf("logins: %s", got)
 	}
 	changes := 0
-	for _, r := range records(t, &enginetest.Rig{StateDir: state}) {
+	for _, r := range enginetest.Records(t, state, audit.Filter{}) {
 		if r.Kind == audit.Config {
 			changes++
 		}

@@ -74,7 +74,7 @@ func TestEveryToolIsRecordedAndNoneCallsABlankHostFine(t *testing.T) {
 		}
 	}
 	for _, each := range All() {
-		if got := rig.Records(audit.Filter{Tools: []string{each.Name}}); len(got) != 2 {
+		if got := enginetest.Records(t, rig.StateDir, audit.Filter{Tools: []string{each.Name}}); len(got) != 2 {
 			t.Errorf("%s: %d records", each.Name, len(got))
 		}
 	}

@@ -64,7 +64,7 @@ func TestMaskedValuesAreNeitherShownNorFound(t *testing.T) {
 	}
 
 	text += rig.Ask("file_read", "path", "/var/log/app.log").Text + rig.Ask("log_summary", "path", "/var/log/app.log", "since", "2026-01-01").Text
-	records := rig.Records(audit.Filter{Outcome: "ok"})
+	records := enginetest.Records(t, rig.StateDir, audit.Filter{Outcome: "ok"})
 	if len(records) == 0 {
 		t.Fatal("nothing was recorded")
 	}

@@ -159,10 +159,10 @@ func TestTheServerOutlivesBadInput(t *testing.T) {
 			t.Errorf("request %s: got %.300s, want %s", id, replies[id], want)
 		}
 	}
-	if all := rig.Records(audit.Filter{}); len(all) != 1+2*12 {
+	if all := enginetest.Records(t, rig.StateDir, audit.Filter{}); len(all) != 1+2*12 {
 		t.Errorf("%d records", len(all))
 	}
-	if named := rig.Records(audit.Filter{Caller: "raw 2"}); len(named) != 2*5 {
+	if named := enginetest.Records(t, rig.StateDir, audit.Filter{Caller: "raw 2"}); len(named) != 2*5 {
 		t.Errorf("%d records name the client", len(named))
 	}
 }

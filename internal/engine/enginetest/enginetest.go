@@ -85,17 +85,17 @@ func (r *Rig) Ask(name string, args ...string) Result {
 	return Result{reply.Results[0], reply.Text()}
 }
 
-// Records gives those of the audit log that a filter selects, oldest first.
-func (r *Rig) Records(f audit.Filter) []audit.Record {
-	r.t.Helper()
-	log, err := audit.Read(r.t.Context(), r.StateDir)
+// Records gives those of the audit log in a state directory that a filter selects, oldest first.
+func Records(t testing.TB, stateDir string, f audit.Filter) []audit.Record {
+	t.Helper()
+	log, err := audit.Read(t.Context(), stateDir)
 	if err != nil {
-		r.t.Fatal(err)
+		t.Fatal(err)
 	}
 	defer log.Close()
-	records, _, err := log.List(r.t.Context(), f, 10_000)
+	records, _, err := log.List(t.Context(), f, 10_000)
 	if err != nil {
-		r.t.Fatal(err)
+		t.Fatal(err)
 	}
 	return records
 }
