@@ -231,11 +231,11 @@ func TestContainerImage(t *testing.T) {
 	if err := h.InstallServer(); err != nil {
 		t.Fatal(err)
 	}
-	h.Run(t, "mkdir /srv/bin; mv /usr/local/bin/auscult* /srv/bin")
+	h.Run(t, "mkdir /srv/bin; mv /usr/local/bin/auscult* /srv/bin; chmod 700 /srv/bin/*")
 	sendFiles(t, h, ".", ".dockerignore deploy/Containerfile LICENSE THIRD-PARTY-NOTICES.txt")
 	sendDebianPackages(t, h, "openssh-client")
 	h.Run(t, containerBase)
-	h.Run(t, "cd /srv; docker build --network none --build-arg BASE=base -f deploy/Containerfile -t auscult . >&2")
+	h.Run(t, "cd /srv; DOCKER_BUILDKIT=1 docker build --network none --build-arg BASE=base -f deploy/Containerfile -t auscult . >&2")
 
 	const run = "docker run --rm -i --read-only --cap-drop ALL --security-opt no-new-privileges --network host -v auscult:/var/lib/auscult "
 	h.Run(t, run+`--entrypoint sh auscult -ec 'test $(id -u) != 0; test ! -w /tmp; mkdir .ssh; cat >.ssh/known_hosts; ssh-keygen -qt ed25519 -N "" -f .ssh/id_ed25519
@@ -243,7 +243,7 @@ func TestContainerImage(t *testing.T) {
 127.0.0.1 $(cat /etc/ssh/ssh_host_ed25519_key.pub)
 END`)
 	wantMainJob(t, h, run+"auscult diagnose --host web")
-	h.Run(t, run+"-d --entrypoint auscult-server auscult")
+	h.Run(t, run+"-d --entrypoint auscult-server auscult --listen :8000 --behind-proxy --url https://auscult.example.com")
 	h.Await(t, "curl -fsS http://127.0.0.1:8000/readyz")
 	// Another container finds the call's records, so they went to the volume and not to a spool.
 	wantText(t, h.Run(t, "docker stop $(docker ps -q) >/dev/null; docker run --rm --read-only --network none -v auscult:/var/lib/auscult auscult audit list"), []string{"diagnose"})
