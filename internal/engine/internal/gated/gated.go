@@ -106,7 +106,8 @@ func (g *Gate) greet(l *link.Link, hello *wire.Hello) error {
 }
 
 func (g *Gate) explain(stderr string) error {
-	if strings.Contains(stderr, command) {
+	// The gate's account has the same name, and ssh gives that when it refuses a key.
+	if strings.Contains(stderr, command) && !strings.Contains(stderr, command+"@") {
 		return status.Errorf(status.Unavailable, "this key has a shell on %s and no gate, so it is not used; set one up with: auscult harden %[1]s", g.dialer.Name)
 	}
 	return nil
