@@ -2,8 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,8 +29,56 @@ func allCases() []benchCase {
 		commandCases(),
 		probeCases(),
 		scriptCases(),
+		changeCases(),
 	)
 }
+
+func matching(cases []benchCase, pattern string) ([]benchCase, error) {
+	selected, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("-run: %w", err)
+	}
+	if cases = slices.DeleteFunc(cases, func(c benchCase) bool { return !selected.MatchString(c.Name) }); len(cases) == 0 {
+		return nil, fmt.Errorf("no case matches %q; see bench/cases.go", pattern)
+	}
+	return cases, nil
+}
+
+func imageFor(cases []benchCase) lab.Image {
+	if slices.ContainsFunc(cases, func(c benchCase) bool { return c.Load.Full }) {
+		return lab.FullImage
+	}
+	return lab.BaseImage
+}
+
+// eachStaged measures each case under its load. One that fails does not stop the others.
+func eachStaged(ctx context.Context, cases []benchCase, scale int,
+	run func(script string) (string, error), configure func(settings string) error, measure func(benchCase) error,
+) error {
+	var failures []error
+	var staged load
+	var said string
+	for _, c := range cases {
+		err := ctx.Err()
+		if err == nil && c.Load != staged {
+			said, err = run(fmt.Sprintf("SCALE=%d\n%s\n%s", scale, staged.Down, c.Load.Up))
+			staged, err = c.Load, errors.Join(err, configure(c.Load.Settings))
+		}
+		if err != nil {
+			return errors.Join(append(failures, err)...)
+		}
+		for name, value := range c.Args {
+			if value == printed {
+				c.Args[name] = json.Number(strings.TrimSpace(said))
+			}
+		}
+		failures = append(failures, measure(c))
+	}
+	return errors.Join(failures...)
+}
+
+// printed, as an argument, stands for the number that the load printed as it was staged.
+const printed = "$PRINTED"
 
 // benchCase is one question, put to Auscult, the classic command and the peer.
 type benchCase struct {

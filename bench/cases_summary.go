@@ -25,9 +25,21 @@ var shopLog = load{
 func summaryCases() []benchCase {
 	return []benchCase{
 		{
+			Name: "log_summary of a short log", Tool: "log_summary", Args: lab.Args{"path": "/var/log/dpkg.log"},
+			Classic: "sed -E 's/[0-9]+/N/g' /var/log/dpkg.log | sort | uniq -c | sort -rn", Want: "status",
+		},
+		{
 			Name: "log_summary of every line", Tool: "log_summary", Args: lab.Args{"path": "/var/log/shop.log"}, Load: shopLog,
 			Classic: "sed -E 's/[0-9]+/N/g' /var/log/shop.log | sort | uniq -c | sort -rn | head -n 25", Want: "logged in from",
 			Local: goal{Classic: 0.1},
+		},
+		{
+			Name: "log_search, 500,000 lines", Tool: "log_search", Args: lab.Args{"path": "/var/log/shop.log", "match": "5432 lost"}, Load: shopLog,
+			Classic: "grep '5432 lost' /var/log/shop.log", Want: "shop.Db",
+		},
+		{
+			Name: "file_read, from line 400,000", Tool: "file_read", Args: lab.Args{"path": "/var/log/shop.log", "from_line": 400_000}, Load: shopLog,
+			Classic: "tail -n +400000 /var/log/shop.log | head -n 100", Want: "01:06:40",
 		},
 		{
 			Name: "timeline", Tool: "timeline", Want: "/etc/",

@@ -48,26 +48,19 @@ func consolePages() []consolePage {
 }
 
 // runConsole times every page of two servers in turn, one with a tenth of the other's hosts and records.
-func runConsole(ctx context.Context, o options, hosts int) (err error) {
+func runConsole(ctx context.Context, o options, hosts int) error {
 	if hosts < 20 {
 		return errors.New("-console takes 20 hosts or more")
 	}
-	if err := lab.Available(); err != nil {
-		return err
-	}
-	h, err := lab.Boot(lab.BaseImage)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close()) }()
 	mute := map[int]string{}
 	for n := 1; n <= hosts; n += mutePer {
 		mute[n] = "sleep 1h"
 	}
-	fleet, err := lab.StartFleet(h, hosts, mute)
-	if err != nil {
-		return err
-	}
+	return withFleet(hosts, mute, func(fleet *lab.Fleet) error { return raceConsoles(ctx, o, fleet) })
+}
+
+func raceConsoles(ctx context.Context, o options, fleet *lab.Fleet) (err error) {
+	hosts := fleet.Size
 	var sides [2]*consoleServer
 	var setUp []string
 	for i, size := range []int{hosts / 10, hosts} {

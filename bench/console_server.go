@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/auscult/auscult/internal/audit"
@@ -41,8 +42,12 @@ func startConsole(ctx context.Context, fleet *lab.Fleet, hosts int) (*consoleSer
 	if err := errors.Join(fillAudit(ctx, filepath.Join(dir, "auscult"), hosts), os.WriteFile(dir+"/config.toml", settings, 0o600)); err != nil {
 		return nil, err
 	}
-	s := &consoleServer{cmd: exec.Command(program, "--listen", "127.0.0.1:0", "--config", dir+"/config.toml", "--ssh-config", fleet.SSHConfig, "--log-level", "error")}
-	s.cmd.Env, s.cmd.Stderr = append(fleet.Environ(), "XDG_STATE_HOME="+dir), os.Stderr
+	return serveConsole(ctx, program, append(fleet.Environ(), "XDG_STATE_HOME="+dir), "--config", dir+"/config.toml", "--ssh-config", fleet.SSHConfig)
+}
+
+func serveConsole(ctx context.Context, program string, env []string, flags ...string) (*consoleServer, error) {
+	s := &consoleServer{cmd: exec.Command(program, append(flags, "--listen", "127.0.0.1:0", "--log-level", "error")...)}
+	s.cmd.Env, s.cmd.Stderr = env, os.Stderr
 	out, err := s.cmd.StdoutPipe()
 	if err == nil {
 		err = s.cmd.Start()
@@ -60,6 +65,18 @@ func startConsole(ctx context.Context, fleet *lab.Fleet, hosts int) (*consoleSer
 func (s *consoleServer) stop() {
 	_ = s.cmd.Process.Signal(os.Interrupt)
 	_ = s.cmd.Wait()
+}
+
+// reload returns once the configuration's file is in force.
+func (s *consoleServer) reload(ctx context.Context) error {
+	err := s.cmd.Process.Signal(syscall.SIGHUP)
+	for start := time.Now(); err == nil && time.Since(start) < time.Minute; time.Sleep(10 * time.Millisecond) {
+		var page string
+		if page, err = s.ask(ctx, "/settings/policy", nil); !strings.Contains(page, "differs from the policy in force") {
+			return err
+		}
+	}
+	return errors.Join(errors.New("the server did not take up its configuration"), err)
 }
 
 func (s *consoleServer) signIn(ctx context.Context, printed io.Reader) error {

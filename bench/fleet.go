@@ -31,27 +31,15 @@ type fleetBench struct {
 	hosts []string
 }
 
-func runFleet(ctx context.Context, o options, size int) (err error) {
-	if o.Rounds < 1 || o.Rounds > maxRounds {
-		return fmt.Errorf("-rounds must be 1 to %d", maxRounds)
-	}
-	if err := lab.Available(); err != nil {
-		return err
-	}
-	h, err := lab.Boot(lab.BaseImage)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close()) }()
-	b := fleetBench{hosts: lab.Names("node", size)}
-	if b.Fleet, err = lab.StartFleet(h, size, nil); err != nil {
-		return err
-	}
-	if err := b.Inventory("", b.hosts...); err != nil {
-		return err
-	}
-	defer b.print(os.Stdout)
-	return errors.Join(b.raceCold(o), b.raceWarm(ctx, o), b.timeAnsible(o))
+func runFleet(ctx context.Context, o options, size int) error {
+	return withFleet(size, nil, func(fleet *lab.Fleet) error {
+		b := fleetBench{Fleet: fleet, hosts: lab.Names("node", size)}
+		if err := b.Inventory("", b.hosts...); err != nil {
+			return err
+		}
+		defer b.print(os.Stdout)
+		return errors.Join(b.raceCold(o), b.raceWarm(ctx, o), b.timeAnsible(o))
+	})
 }
 
 func (b *fleetBench) allAnswered() string { return fmt.Sprintf("%d hosts: %[1]d answered", b.Size) }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/auscult/auscult/test/lab"
@@ -19,11 +18,12 @@ import (
 
 // options go whole to the copy of this program inside the host.
 type options struct {
-	Rounds int
-	Budget time.Duration
-	Scale  int
-	Peer   peer
-	Gate   bool
+	// A race ends after Rounds, or after its Budget if MinRounds are done.
+	Rounds, MinRounds int
+	Budget            time.Duration
+	Scale             int
+	Peer              peer
+	Gate              bool
 	// NoWarmUp is for runs that are long, and cold by design.
 	NoWarmUp bool
 }
@@ -31,20 +31,17 @@ type options struct {
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
-	var o options
+	o := options{MinRounds: 5}
 	pattern := flag.String("run", "", "run the cases whose names match this `regexp`; \""+serverCase+"\" is start-up, memory and redaction")
 	inside := flag.Bool("inside", false, "serve one request inside a lab host (bench does this itself)")
 	fleet := flag.Int("fleet", 0, "instead of the cases, time one call on this many light `hosts`")
 	console := flag.Int("console", 0, "instead of the cases, time the console's pages with this many `hosts`, 4,000 records for each, and with a tenth")
+	doors := flag.Bool("doors", false, "time the cases through every door, on every kind of host, instead")
 	flag.IntVar(&o.Rounds, "rounds", 41, "timed calls for each figure")
 	flag.DurationVar(&o.Budget, "budget", 5*time.Second, "stop a case's rounds after this long, if 5 are done")
 	flag.IntVar(&o.Scale, "scale", 1, "multiply each staged load by this")
 	flag.BoolVar(&o.Gate, "gate", false, "time the cases through a gate instead")
-	flag.StringVar(&o.Peer.Command, "peer", "", "`command line` of another stdio MCP server; its program is copied into the host")
-	flag.StringVar(&o.Peer.Local, "peer-local", "", "the peer's set-up `call` for its own machine, as 'TOOL JSON'")
-	flag.StringVar(&o.Peer.SSH, "peer-ssh", "", "the peer's set-up `call` for SSH as root, as 'TOOL JSON' with $ADDR and $KEY")
-	flag.StringVar(&o.Peer.Run, "peer-run", "", "the peer's `tool.argument` that takes a command line")
-	flag.StringVar(&o.Peer.OK, "peer-ok", "", "`text` in every successful answer of the peer")
+	o.Peer.register()
 	var team team
 	team.register()
 	flag.Parse()
@@ -52,8 +49,12 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var err error
 	switch {
+	case o.Rounds < 1 || o.Rounds > maxRounds || o.Scale < 1:
+		err = fmt.Errorf("-rounds must be 1 to %d, and -scale 1 or more", maxRounds)
 	case team.wanted():
-		err = team.run(ctx, *inside, o.Peer.OK)
+		err = team.run(ctx, *inside, o.Peer)
+	case *doors:
+		err = runDoors(ctx, o, *pattern, *inside)
 	case *inside:
 		err = serveInside(ctx)
 	case *console != 0:
@@ -69,89 +70,48 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, o options, pattern string) (err error) {
-	selected, err := regexp.Compile(pattern)
-	if err != nil {
-		return fmt.Errorf("-run: %w", err)
-	}
-	cases := slices.DeleteFunc(allCases(), func(c benchCase) bool { return !selected.MatchString(c.Name) })
-	switch {
-	case len(cases) == 0 && !selected.MatchString(serverCase):
-		return fmt.Errorf("no case matches %q; see bench/cases.go", pattern)
-	case o.Rounds < 1 || o.Rounds > maxRounds || o.Scale < 1:
-		return fmt.Errorf("-rounds must be 1 to %d, and -scale 1 or more", maxRounds)
-	}
-	if err := lab.Available(); err != nil {
+func run(ctx context.Context, o options, pattern string) error {
+	server, _ := regexp.MatchString(pattern, serverCase) // matching reports a bad pattern
+	cases, err := matching(allCases(), pattern)
+	if err != nil && !server {
 		return err
 	}
-	image := lab.BaseImage
-	if slices.ContainsFunc(cases, func(c benchCase) bool { return c.Load.Full }) {
-		image = lab.FullImage
-	}
-	h, err := lab.Boot(image)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close()) }()
-	if err := equip(h, o.Peer); err != nil {
-		return err
-	}
-
-	var r report
-	defer func() { r.print(os.Stdout, o) }()
-	if selected.MatchString(serverCase) {
-		if r.Server, err = askInside[serverFigures](h, request{Options: o}); err != nil {
+	return withHost(imageFor(cases), func(h *lab.Host) (err error) {
+		if err := equip(h, o.Peer); err != nil {
 			return err
 		}
-	}
-	return r.measure(ctx, h, o, cases)
+		var r report
+		defer func() { r.print(os.Stdout, o) }()
+		if server {
+			if r.Server, err = askInside[serverFigures](h, request{Options: o}); err != nil {
+				return err
+			}
+		}
+		asRoot := func(script string) (string, error) { return h.Try(lab.Root, script) }
+		return eachStaged(ctx, cases, o.Scale, asRoot, h.SetConfiguration, func(c benchCase) error { return r.measure(ctx, h, o, c) })
+	})
 }
 
-// equip installs Auscult, this program and the peer in the host.
-func equip(h *lab.Host, p peer) error {
-	self, err := lab.Build("./bench")
-	if err != nil {
+// measure adds a case's rows.
+func (r *report) measure(ctx context.Context, h *lab.Host, o options, c benchCase) error {
+	log.Print(c.Name)
+	if o.Gate {
+		f, err := measureGate(ctx, h, o, c)
+		r.Gate = append(r.Gate, gateRow{c.Name, f})
 		return err
 	}
-	return errors.Join(h.Install(), h.Copy(self), p.install(h))
-}
-
-// measure runs every case. One that fails does not stop the others.
-func (r *report) measure(ctx context.Context, h *lab.Host, o options, cases []benchCase) error {
-	var failures []error
-	var staged load
-	for _, c := range cases {
-		if ctx.Err() != nil {
-			return ctx.Err()
+	keep := func(rows *[]row, where string, f *figures, err error) error {
+		if err != nil {
+			return fmt.Errorf("%s, %s: %w", c.Name, where, err)
 		}
-		log.Print(c.Name)
-		if c.Load != staged {
-			if _, err := h.Try(lab.Root, fmt.Sprintf("SCALE=%d\n%s\n%s", o.Scale, staged.Down, c.Load.Up)); err != nil {
-				return errors.Join(append(failures, err)...)
-			}
-			if err := h.SetConfiguration(c.Load.Settings); err != nil {
-				return errors.Join(append(failures, err)...)
-			}
-			staged = c.Load
-		}
-		if o.Gate {
-			f, err := measureGate(ctx, h, o, c)
-			r.Gate, failures = append(r.Gate, gateRow{c.Name, f}), append(failures, err)
-			continue
-		}
-		keep := func(rows *[]row, where string, f *figures, err error) {
-			if err != nil {
-				failures = append(failures, fmt.Errorf("%s, %s: %w", c.Name, where, err))
-				return
-			}
-			*rows = append(*rows, row{c, *f})
-		}
-		f, err := askInside[figures](h, request{Options: o, Case: &c})
-		keep(&r.Local, "local", f, err)
-		if !c.NoSSH {
-			f, err = measureSSH(ctx, h, o, c)
-			keep(&r.SSH, "over SSH", f, err)
-		}
+		*rows = append(*rows, row{c, *f})
+		return nil
 	}
-	return errors.Join(failures...)
+	f, err := askInside[figures](h, request{Options: o, Case: &c})
+	failure := keep(&r.Local, "local", f, err)
+	if c.NoSSH {
+		return failure
+	}
+	f, err = measureSSH(ctx, h, o, c)
+	return errors.Join(failure, keep(&r.SSH, "over SSH", f, err))
 }

@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	warmUps   = 2
-	minRounds = 5
+	warmUps = 2
 	// maxRounds keeps a session within the default burst of calls.
 	maxRounds = 190
 )
@@ -39,7 +38,7 @@ func race(o options, want string, runners ...runner) error {
 	if o.NoWarmUp {
 		first = 0
 	}
-	for round := first; round < o.Rounds && (round < minRounds || time.Now().Before(deadline)); round++ {
+	for round := first; round < o.Rounds && (round < o.MinRounds || time.Now().Before(deadline)); round++ {
 		for _, i := range order.Perm(len(runners)) {
 			took, err := runners[i].once(want)
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/auscult/auscult/test/lab"
@@ -18,7 +17,7 @@ func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figu
 		return nil, err
 	}
 	// Each run of the CLI logs in, so it races a fresh ssh, and apart: a login disturbs what follows it.
-	o.Rounds = min(o.Rounds, minRounds)
+	o.Rounds = min(o.Rounds, o.MinRounds)
 	err := race(o, c.Want,
 		program("CLI", &f.CLI, func() *exec.Cmd { return h.Auscult(lab.SSHRoot, c.cliArgs()...) }),
 		program("ssh", &f.ColdClassic, func() *exec.Cmd { return ssh(h, nil, c.Classic) }))
@@ -52,12 +51,10 @@ func raceWarm(ctx context.Context, h *lab.Host, o options, c benchCase, f *figur
 		call(ctx, "MCP", &f.MCP, s, c.Tool, c.Args),
 		program("classic", &f.Classic, func() *exec.Cmd { return ssh(h, []string{shared}, c.Classic) }),
 	}
-	if o.Peer.SSH != "" {
-		server := commandLine(o.Peer.Command)
-		server.Env = h.Environ()
-		setUp := strings.NewReplacer("$ADDR", h.Addr, "$KEY", h.Key).Replace(o.Peer.SSH)
+	if o.Peer.SSH != "" || o.Peer.Host != "" {
 		var stop func()
-		runners, stop = o.Peer.join(ctx, runners, server, setUp, c, f)
+		p, server := o.Peer.outside(h)
+		runners, stop = p.join(ctx, runners, server, p.SSH, c, f)
 		defer stop()
 	}
 	// Auscult opens spare streams after its first call; "warm" means after those logins.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -24,8 +22,8 @@ type team struct {
 	postgres bool
 	revision string
 	// The peer is a server over HTTP.
-	peer, peerDir, peerCall string
-	bare                    string
+	peer, peerCall string
+	bare           string
 }
 
 const (
@@ -39,14 +37,13 @@ func (t *team) register() {
 	flag.BoolVar(&t.postgres, "postgres", false, "with -team, keep the server's state in PostgreSQL")
 	flag.StringVar(&t.revision, "revision", "", "with -team, the clients speak this MCP `revision`; default the newest")
 	flag.StringVar(&t.peer, "peer-http", "", "with -team, the `command line` of another MCP server, which listens on $PORT at /mcp")
-	flag.StringVar(&t.peerDir, "peer-dir", "", "a `directory` that it needs, copied to the same place in the host")
 	flag.StringVar(&t.peerCall, "peer-call", "", "its simple local `call`, as 'TOOL JSON'")
 	flag.StringVar(&t.bare, "bare", "", "serve one tool that does nothing at this `address` (bench does this itself)")
 }
 
 func (t *team) wanted() bool { return t.clients > 0 || t.soak > 0 || t.bare != "" }
 
-func (t *team) run(ctx context.Context, inside bool, peerOK string) error {
+func (t *team) run(ctx context.Context, inside bool, p peer) error {
 	switch {
 	case t.bare != "":
 		return serveBare(t.bare, t.revision)
@@ -54,8 +51,10 @@ func (t *team) run(ctx context.Context, inside bool, peerOK string) error {
 		return errors.New("-soak takes 20s or more, and needs -team CLIENTS")
 	case t.peer != "" && t.peerCall == "":
 		return errors.New("-peer-http needs -peer-call 'TOOL JSON'")
+	case !inside && t.postgres:
+		return enter(lab.FullImage, p)
 	case !inside:
-		return t.enter()
+		return enter(lab.BaseImage, p)
 	}
 	debug.SetGCPercent(800) // the clients share the cores, so they should cost little
 	ours, err := t.startOurs(ctx)
@@ -65,53 +64,12 @@ func (t *team) run(ctx context.Context, inside bool, peerOK string) error {
 	if t.soak > 0 {
 		err = t.runSoak(ctx, ours)
 	} else {
-		err = t.compare(ctx, ours, peerOK)
+		err = t.compare(ctx, ours, p.OK)
 	}
 	if err != nil {
 		return err
 	}
 	return ours.checkAudit()
-}
-
-// enter runs this program again in a host, with the same flags. All that it starts there ends with the host.
-func (t *team) enter() (err error) {
-	if err := lab.Available(); err != nil {
-		return err
-	}
-	image := lab.BaseImage
-	if t.postgres {
-		image = lab.FullImage
-	}
-	h, err := lab.Boot(image)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close()) }()
-	if err := errors.Join(equip(h, peer{}), h.InstallServer(), copyTree(h, t.peerDir)); err != nil {
-		return err
-	}
-	cmd := h.Command(lab.Root, "bench", append([]string{"-inside"}, os.Args[1:]...)...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdout, os.Stderr, time.Second
-	return cmd.Run()
-}
-
-func copyTree(h *lab.Host, dir string) error {
-	if dir == "" {
-		return nil
-	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	pack, unpack := exec.Command("tar", "-cC", "/", "."+dir), h.Command(lab.Root, "sh", "-c", "tar -xoC / && sync")
-	pack.Stderr, unpack.Stderr = os.Stderr, os.Stderr
-	if unpack.Stdin, err = pack.StdoutPipe(); err != nil {
-		return err
-	}
-	if err := pack.Start(); err != nil {
-		return err
-	}
-	return errors.Join(unpack.Run(), pack.Wait())
 }
 
 // entrant is one call on one server.

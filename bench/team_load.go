@@ -36,18 +36,17 @@ type service struct {
 	answered int
 }
 
-// teamConfig lifts just the limits that a benchmark would meet.
-const teamConfig = `[hosts.local]
-[limits]
-calls_per_minute = 60000
-burst = 20000
-[audit]
-max_mib = 65536
+const serverConfig = "/etc/auscult/config.toml"
+
+// liftedLimits are just those that a benchmark would meet.
+const liftedLimits = `limits.calls_per_minute = 60000
+limits.burst = 20000
+audit.max_mib = 65536
 `
 
 func (t *team) startOurs(ctx context.Context) (*service, error) {
-	script := "mkdir -p /etc/auscult; cat >/etc/auscult/config.toml"
-	config := teamConfig
+	script := "mkdir -p /etc/auscult; cat >" + serverConfig
+	config := liftedLimits + "[hosts.local]\n"
 	if t.postgres {
 		script += "; systemctl start postgresql; su - postgres -c 'createuser root; createdb -O root root'"
 		config += "[server]\ndatabase = 'postgres:///root?host=/run/postgresql'\n"
