@@ -162,6 +162,9 @@ func (t Table) Programs() []string {
 
 // spelled finds the key that holds a word, and gives that key's last word.
 func spelled[V any](m map[string]V, word string) (last string, value V, found bool) {
+	if v, alone := m[word]; alone && !strings.Contains(word, " ") {
+		return word, v, true
+	}
 	for key, v := range m {
 		if among(key, word) {
 			return key[strings.LastIndexByte(key, ' ')+1:], v, true

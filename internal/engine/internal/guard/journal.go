@@ -122,6 +122,10 @@ func (h *Host) readJournal(ctx context.Context, cmd host.Command, visit func(lin
 }
 
 func (h *Host) redacted(older, e, newer linux.JournalEntry) linux.JournalEntry {
+	// On a gate, most of the journal may be our own records, which are only counted.
+	if strings.HasPrefix(e.Message, redact.AuditMark) {
+		return linux.JournalEntry{Time: e.Time, Message: redact.AuditMark}
+	}
 	beside := func(other linux.JournalEntry) string {
 		if other.PID == e.PID {
 			return other.Message
