@@ -108,6 +108,7 @@ func (f *Facts) missed() missed {
 				m.sockets = append(m.sockets, l.paths("")...)
 			}
 		}
+		m.ports = append(m.ports, f.deadUpstreams()...)
 		m.ports = slices.DeleteFunc(m.ports, func(port int) bool { return !f.past() && len(f.listenersOn(port)) > 0 })
 		return m
 	})

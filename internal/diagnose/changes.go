@@ -30,7 +30,7 @@ type onset struct {
 // onsets lists the services whose errors have a beginning.
 func (f *Facts) onsets() (all []onset) {
 	const fewest, mostUnits, mostLines = 3, 6, 1000
-	isError := func(l Line) bool { return l.Level >= stamp.Error && !l.Continues }
+	isError := func(l Line) bool { return l.reaches(stamp.Error) }
 	counts := map[string]int{}
 	var names []string
 	units, _ := f.UnitList()
@@ -130,7 +130,9 @@ func (f *Facts) changeBefore(o onset) (what string, at time.Time, own bool) {
 			return l.fromManager() && !l.Time.Before(file.Modified) && l.Time.Sub(file.Modified) < time.Minute && !l.Time.After(o.first.Time)
 		})
 		anothers := slices.ContainsFunc(units, func(u linux.UnitSummary) bool { return namedAfter(file.Path, u.Name) })
-		consider(file.Path, file.Modified, namedAfter(file.Path, o.Name) || len(changed) == 1 && !anothers && (applied || o.first.Time.Sub(file.Modified) < 10*time.Second))
+		if its := namedAfter(file.Path, o.Name); its || !anothers {
+			consider(file.Path, file.Modified, its || len(changed) == 1 && (applied || o.first.Time.Sub(file.Modified) < 10*time.Second))
+		}
 	}
 	runs, _ := f.PackageRuns(o.first.Time.Add(-recently).Truncate(time.Minute))
 	for _, e := range runs {

@@ -69,6 +69,41 @@ func (f *Facts) noteChange(n *Finding, t *Trouble) {
 	}
 }
 
+// noteRelease names what was deployed in the day before a unit failed: a link on the way to its own
+// programs that was switched, or else one of them that was written.
+func (f *Facts) noteRelease(n *Finding, t *Trouble) {
+	var programs, links []string
+	for _, c := range t.Settings.Commands {
+		programs = append(append(programs, c.Path), pathsIn(c.Line, "")...)
+	}
+	programs = slices.DeleteFunc(programs, func(name string) bool {
+		return !hasAnyPrefix(name, "/opt/", "/srv/", "/home/", "/usr/local/", "/var/www/")
+	})
+	for _, name := range append(programs, t.workingDirectory()) {
+		// Stat knows only the paths that are safe to touch.
+		if _, safe := f.Stat(name); safe {
+			links = append(append(links, host.Ancestors(name)...), name)
+		}
+	}
+	var last host.Info
+	for _, name := range links {
+		found, _ := f.List(name)
+		for _, info := range found {
+			age := t.At.Sub(info.Modified)
+			deployed := info.Target != "" || last.Target == "" && info.Mode.IsRegular() && !isLiveLog(name) && !isConfigName(name)
+			if deployed && age >= 0 && age < 24*time.Hour && (last.Path == "" || info.Target != "") {
+				last = info
+			}
+		}
+	}
+	if what := last.Path + " was written"; last.Path != "" {
+		if last.Target != "" {
+			what = last.Path + " was pointed to " + last.Target
+		}
+		n.note("deployed", "%s at %s, %s before the failure", what, f.clock(last.Modified), span(t.At.Sub(last.Modified)))
+	}
+}
+
 // rejects reports whether a line sounds like a complaint about configuration.
 func rejects(l Line) bool {
 	const exitConfig = "status=78/" // EX_CONFIG of sysexits.h

@@ -10,10 +10,12 @@ import (
 	"github.com/auscult/auscult/internal/measure"
 )
 
-// Container is a container, and the name of its engine.
+// Container is a container, with the name of its engine.
 type Container struct {
 	linux.Container
 	Engine string
+	// Listeners are those inside one that runs on a network of its own, and publishes a port.
+	Listeners []linux.Socket
 }
 
 func containerRules() []Rule {
@@ -22,6 +24,8 @@ func containerRules() []Rule {
 			each((*Facts).containers, containerKilled)},
 		{"container.restarting", "A container is being restarted after a failure, or has been restarted twice and is up for under a minute.", each((*Facts).containers, containerRestarting)},
 		{"container.unhealthy", "A container fails its health check.", each((*Facts).containers, containerUnhealthy)},
+		{"container.port", "A published port leads to one that listens only on the container's loopback. " +
+			"If it leads to no listener, that is reported when a proxy passes requests there or the port is asked about.", deadEnds},
 		{"container.failed", "A container ended badly, or could not start, in the last day. After an hour it is info, unless it has a restart policy.", each((*Facts).containers, containerFailed)},
 	}
 }
@@ -145,4 +149,36 @@ func containerFailed(f *Facts, c *Container) *Finding {
 	}
 	n.Remedy = "mend what it reports and start it again, or remove it if it is done with"
 	return n.call("log_search", "container", c.Name)
+}
+
+// deadEnds finds the published ports that the engine accepts connections on, and cannot pass on.
+func deadEnds(f *Facts) (found []Finding) {
+	list, _ := f.Containers()
+	for i, c := range list {
+		for _, p := range c.Ports {
+			var inside, others []string
+			reachable := false
+			for _, s := range c.Listeners {
+				if s.Protocol == "tcp" && int(s.Local.Port()) == p.Inside {
+					inside, reachable = append(inside, s.Local.String()), reachable || !s.Local.Addr().IsLoopback()
+				} else if !s.Local.Addr().IsLoopback() {
+					others = append(others, s.Local.String())
+				}
+			}
+			wanted := func() bool {
+				return p.Port == f.Port || slices.ContainsFunc(f.mentions(linux.UpstreamMention), func(m linux.Mention) bool { return m.Port == p.Port })
+			}
+			if p.Protocol != "tcp" || reachable || len(inside) == 0 && (len(others) == 0 || !wanted()) {
+				continue
+			}
+			why, remedy := "it listens only on "+some(inside, 2)+", its own loopback", "have it listen on 0.0.0.0 inside the container"
+			if len(inside) == 0 {
+				why, remedy = fmt.Sprintf("it listens on %s, not on port %d", some(others, 3), p.Inside), "publish the port that it listens on"
+			}
+			n := f.aboutContainer(&list[i], fmt.Sprintf("cannot be reached through port %d: %s", p.Port, why), 1)
+			n.Severity, n.Remedy, n.about, n.breaks = Warning, remedy, portSubject(p.Port), nil
+			found = append(found, *n.note("port", "%s", p))
+		}
+	}
+	return found
 }

@@ -60,6 +60,8 @@ type Finding struct {
 	// onlyEffect is dropped if it has no cause, onlyCause if no effect makes it more than info, and
 	// fallback if a fault was found in what the caller asked about.
 	onlyEffect, onlyCause, fallback bool `json:"-"`
+	// spare is dropped if another finding touches what it concerns.
+	spare bool `json:"-"`
 	// at is when it began, if that is known.
 	at time.Time `json:"-"`
 }

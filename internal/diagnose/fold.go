@@ -24,8 +24,13 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 		}
 	}
 	effects := link(kept)
-	for _, root := range effects[-1] {
+	for roots := effects[-1]; len(roots) > 0; roots = roots[1:] {
+		root := roots[0]
 		cause := kept[root]
+		if cause.onlyEffect { // it goes, and what it would have explained stands alone
+			roots = append(roots, effects[root]...)
+			continue
+		}
 		cause.Effects, cause.breaks = slices.Clone(cause.Effects), slices.Clone(cause.breaks)
 		for queue := slices.Clone(effects[root]); len(queue) > 0; queue = append(queue[1:], effects[queue[0]]...) {
 			cause.absorb(kept[queue[0]])
@@ -33,10 +38,17 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 		if more := len(cause.Effects) - mostEffects; more > 1 {
 			cause.Effects = append(cause.Effects[:mostEffects], fmt.Sprintf("%d more effects", more))
 		}
-		if !cause.onlyEffect && (!cause.onlyCause || cause.Severity != Info) {
+		if !cause.onlyCause || cause.Severity != Info {
 			causes = append(causes, cause)
 		}
 	}
+	var touched []subject
+	for _, n := range causes {
+		if !n.spare && !n.fallback {
+			touched = slices.Concat(touched, []subject{n.about}, n.breaks, n.concerns)
+		}
+	}
+	causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.spare && slices.Contains(touched, n.concerns[0]) })
 	if slices.ContainsFunc(causes, func(n Finding) bool { return !n.fallback && n.Severity != Info && f.concerns(n) }) {
 		causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.fallback })
 	}
@@ -93,7 +105,6 @@ func (n *Finding) absorb(effect Finding) {
 		}
 	}
 	n.breaks = append(append(n.breaks, effect.about), effect.breaks...)
-	n.concerns = slices.Concat(n.concerns, effect.concerns)
 	n.concerns = slices.Concat(n.concerns, effect.concerns)
 	if effect.Severity.Rank() > n.Severity.Rank() {
 		n.Severity = effect.Severity

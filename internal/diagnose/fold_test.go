@@ -50,3 +50,14 @@ func TestSilence(t *testing.T) {
 		}
 	}
 }
+
+func TestAFindingOutlivesTheMereEffectThatItFollowsFrom(t *testing.T) {
+	api := unitSubject("api")
+	causes, _ := Conclude(&Facts{}, []Finding{
+		{Title: "logs errors", about: api, onlyEffect: true},
+		{Title: "changed", Severity: Warning, because: []subject{api}},
+	}, nil)
+	if len(causes) != 1 || causes[0].Title != "changed" {
+		t.Errorf("got %+v", causes)
+	}
+}

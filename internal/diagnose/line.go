@@ -17,8 +17,11 @@ type Line struct {
 	Source, Text string
 	Level        stamp.Level
 	Errno        Errno
-	// Continues marks a stack frame, or the like.
-	Continues bool
+	// Continues marks a stack frame, or the like, and Throws the line of a stack trace that names the exception.
+	Continues, Throws bool
+	// Request is the method and path in an access log, and Status the answer to it.
+	Request string
+	Status  int
 
 	Unit, Invocation, Program string
 	PID                       int
@@ -35,11 +38,21 @@ func JournalFields() []string {
 func JournalLine(p *stamp.Parser, e linux.JournalEntry) Line {
 	text := []byte(e.Message)
 	head := p.ParseMessage(text)
-	return Line{
+	l := Line{
 		Time: e.Time, Source: "journal", Text: strings.TrimSpace(e.Message), Errno: errnoIn(e.Message),
 		Level: max(stamp.FromPriority(e.Priority), head.Severity(text)), Continues: head.Kind == stamp.More,
-		Unit: e.Unit, Invocation: e.Invocation, Program: e.Program, PID: e.PID, Fields: e.Fields,
+		Unit: e.Unit, Invocation: e.Invocation, Program: e.Program, PID: e.PID, Fields: e.Fields, Throws: head.Kind == stamp.Exception,
 	}
+	// An optional file is missed at every login and every cron job, and so at each of ours.
+	if strings.HasPrefix(l.Text, "pam_env(") {
+		l.Level, l.Errno = stamp.Notice, noErrno
+	}
+	return l
+}
+
+// reaches reports whether the line opens a message of this level or worse.
+func (l Line) reaches(level stamp.Level) bool {
+	return l.Level >= level && !l.Continues && !l.Throws && !strings.HasPrefix(l.Text, "Traceback (")
 }
 
 // fromManager reports whether systemd wrote the line about a unit, rather than the unit itself.

@@ -133,22 +133,30 @@ func noListeners(f *Facts) (found []Finding) {
 			ports = append(ports, a.port)
 		}
 	}
-	upstreams := f.mentions(linux.UpstreamMention)
-	for _, m := range upstreams {
-		if len(f.listenersOn(m.Port)) == 0 && m.Setting != "server" && f.userOf(m.File) != nil { // one server of several may rest
-			ports = append(ports, m.Port)
-		}
-	}
+	ports = append(ports, f.deadUpstreams()...)
 	slices.Sort(ports)
 	for _, port := range slices.Compact(ports) {
 		if len(f.listenersOn(port)) == 0 {
-			found = append(found, f.nobodyOn(port, upstreams)...)
+			found = append(found, f.nobodyOn(port)...)
 		}
 	}
 	return append(found, deadSockets(f)...)
 }
 
-func (f *Facts) nobodyOn(port int, upstreams []linux.Mention) []Finding {
+// deadUpstreams lists the ports without a listener to which a running proxy passes requests.
+func (f *Facts) deadUpstreams() (ports []int) {
+	if _, known := f.Sockets(); !known {
+		return nil
+	}
+	for _, m := range f.mentions(linux.UpstreamMention) {
+		if len(f.listenersOn(m.Port)) == 0 && m.Setting != "server" && f.userOf(m.File) != nil { // one server of several may rest
+			ports = append(ports, m.Port)
+		}
+	}
+	return ports
+}
+
+func (f *Facts) nobodyOn(port int) []Finding {
 	n := &Finding{Severity: Warning, Culprit: strconv.Itoa(port), about: portSubject(port), because: []subject{portSubject(port)}}
 	n.Title = fmt.Sprintf("nothing listens on port %d", port)
 	n.Remedy = "start the service that should listen there, or point its clients at the right port"
@@ -158,7 +166,7 @@ func (f *Facts) nobodyOn(port int, upstreams []linux.Mention) []Finding {
 		n.Severity = Critical
 		n.Title += fmt.Sprintf(", which %s %sneeds", refused[0].by.Name, likely(refused[0].inferred))
 	}
-	for _, m := range upstreams {
+	for _, m := range f.mentions(linux.UpstreamMention) {
 		if p := f.userOf(m.File); m.Port == port && p != nil && proxyFile == "" {
 			proxyFile, n.Title = m.File, fmt.Sprintf("nothing listens on port %d, the upstream of %s", port, owner(p))
 			n.note("upstream", "%s", m)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -19,10 +20,14 @@ func FileLine(p *stamp.Parser, source, text string, before time.Time) Line {
 	raw := []byte(text)
 	head := p.Parse(raw)
 	l := Line{Time: before, Source: source, Text: strings.TrimSpace(text), Errno: errnoIn(text), Level: head.Severity(raw), Continues: head.Kind == stamp.More}
-	if head.Time != 0 {
+	if l.Throws = head.Kind == stamp.Exception; head.Time != 0 {
 		l.Time = time.Unix(0, head.Time)
 	}
 	if head.Kind == stamp.Request { // its words are a stranger's
+		request, answer, _ := strings.Cut(string(head.Message.In(raw)), `" `)
+		request, _, _ = strings.Cut(request, " HTTP/")
+		l.Request, _, _ = strings.Cut(request, "?")
+		l.Status, _ = strconv.Atoi(answer[:min(len(answer), 3)])
 		l.Errno = noErrno
 	}
 	return l
@@ -85,7 +90,7 @@ func (f *Facts) fileLines() (all []Line) {
 			if l.Time.Before(since) || !until.IsZero() && l.Time.After(until) {
 				continue
 			}
-			if l.Errno != noErrno || l.Level >= stamp.Error {
+			if l.Errno != noErrno || l.Level >= stamp.Error || l.Throws {
 				l.Unit = unit()
 			}
 			all = append(all, l)

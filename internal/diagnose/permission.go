@@ -101,6 +101,8 @@ func (b barrier) words(user account) string {
 	verb := map[fs.FileMode]string{mayRead: "read", mayWrite: "write to", mayExecute: "run"}[b.want]
 	if b.want == mayExecute && b.Mode.IsDir() {
 		verb = "enter"
+	} else if b.Mode&fs.ModeSocket != 0 {
+		verb = "connect to"
 	}
 	return fmt.Sprintf("%s may not %s %s", user.name, verb, b.Path)
 }
@@ -125,6 +127,8 @@ func (f *Facts) obstacle(name string, user account, wants ...fs.FileMode) (barri
 		switch {
 		case step.Path == name && step.Mode.IsDir():
 			needs = append(needs, wants...)
+		case step.Path == name && step.Mode&fs.ModeSocket != 0:
+			needs = []fs.FileMode{mayWrite}
 		case step.Path == name:
 			needs = wants
 		case i == len(steps)-1 && slices.Contains(wants, mayWrite) && f.missing(name):
@@ -200,6 +204,9 @@ func wrongPermission(f *Facts, t *Trouble) *Finding {
 			}
 			n := f.explain(t, block.Path, likely(inferred)+block.words(user), l).note("mode", "%s", f.describe(block.Info))
 			n.Remedy = "give " + user.name + " access to " + block.Path + " with chown or chmod"
+			if block.Mode&fs.ModeSocket != 0 {
+				f.noteSocketMaker(n, block.Path, user)
+			}
 			n.because, n.breaks = f.mountsAbove(name), append(n.breaks, pathSubject(name), pathSubject(block.Path))
 			return n.callList(f, block.Path)
 		}
@@ -212,6 +219,26 @@ func wrongPermission(f *Facts, t *Trouble) *Finding {
 		return n.callList(f, info.Path)
 	}
 	return nil
+}
+
+// noteSocketMaker names who gives a socket its mode, anew at each start.
+func (f *Facts) noteSocketMaker(n *Finding, socket string, user account) {
+	n.Remedy = "have its maker give " + user.name + " write access; a chmod lasts only until that restarts"
+	sockets, _ := f.UnixSockets()
+	sockets = slices.DeleteFunc(slices.Clone(sockets), func(s linux.Socket) bool { return s.State != linux.Listen || s.Path != socket })
+	descriptors, _ := f.Descriptors()
+	if linux.OwnSockets(sockets, descriptors); len(sockets) == 0 || sockets[0].PID <= 1 {
+		return
+	}
+	p, mask := f.process(sockets[0].PID), ""
+	if service := serviceOf(p); service != "" {
+		u, _ := f.Unit(service)
+		if mask = f.setIn(u, "UMask"); mask != "" {
+			mask = "; its mode is narrowed" + mask
+		}
+		n.call("service_status", "unit", service)
+	}
+	n.note("maker", "%s%s", who(p), mask)
 }
 
 func privilegedPort(f *Facts, t *Trouble) *Finding {

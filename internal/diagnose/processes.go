@@ -19,6 +19,7 @@ func processRules() []Rule {
 		{"process.zombies", "One parent has left `zombies` of its children unreaped.", zombies},
 		{"process.stopped", "A process is in state T. It is info, unless it belongs to a service or holds a port.", stoppedProcesses},
 		{"process.lock_wait", "A process waits for a file lock for longer than a second; the holder is named.", lockWaits},
+		{"postgres.lock_wait", "Sessions of PostgreSQL wait for a lock for longer than a second, while another is idle in a transaction.", postgresLockWaits},
 	}
 }
 

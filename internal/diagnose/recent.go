@@ -133,7 +133,7 @@ func (f *Facts) complaints(known []*Trouble) (all []*Trouble) {
 			name = cmp.Or(l.Program, l.Source)
 		}
 		asked := f.past() || name == f.Focus.Unit
-		if l.Errno == noErrno && (!asked || l.Level < stamp.Error) || l.fromManager() || l.Program == "kernel" {
+		if l.Errno == noErrno && (!asked || l.Level < stamp.Error && !l.Throws) || l.fromManager() || l.Program == "kernel" {
 			continue
 		}
 		t := byName[name]

@@ -15,6 +15,7 @@ func scheduleRules() []Rule {
 	return []Rule{
 		{"timer.inactive", "A timer that the operator wrote is enabled, but not running.", each((*Facts).units, inactiveTimer)},
 		{"cron.ignored", "cron passes over a file for its name, owner, mode or last line, or has logged that it does.", each((*Facts).cronFiles, ignoredCronFile)},
+		{"cron.percent", "A command in /etc/cron.d is cut short by a % that is not escaped, in a file that changed in the last 30 days.", each((*Facts).cronFiles, cutCronCommand)},
 	}
 }
 
@@ -62,10 +63,7 @@ func ignoredCronFile(f *Facts, file host.Info) *Finding {
 	case file.Mode&0o022 != 0:
 		return ignored("others than root may write to it", "chmod 644 "+file.Path)
 	}
-	var lines []string
-	if f.Now.Sub(file.Modified) <= 30*24*time.Hour {
-		lines, _ = f.Text(file.Path)
-	}
+	lines := f.cronLines(file)
 	if len(lines) > 0 && int64(len(strings.Join(lines, "\n"))) == file.Size && !f.missing("/etc/debian_version") {
 		return ignored("its last line has no line break", "end the file with a line break")
 	}
@@ -87,4 +85,34 @@ func ignoredCronFile(f *Facts, file host.Info) *Finding {
 		}
 	}
 	return nil
+}
+
+// cronLines reads a table only if it is new enough for a mistake to have gone unnoticed.
+func (f *Facts) cronLines(file host.Info) (lines []string) {
+	if path.Dir(file.Path) == cronTables && f.Now.Sub(file.Modified) <= 30*24*time.Hour {
+		lines, _ = f.Text(file.Path)
+	}
+	return lines
+}
+
+func cutCronCommand(f *Facts, file host.Info) *Finding {
+	for i, line := range f.cronLines(file) {
+		if line = strings.TrimSpace(line); cutByPercent(line) {
+			n := &Finding{Severity: Warning, Culprit: file.Path, about: pathSubject(file.Path), Remedy: `write each % as \%, or move the command into a script`}
+			n.Title = "cron cuts a command in " + file.Path + " short: a % ends it"
+			n.Evidence = append(n.Evidence, Evidence{fmt.Sprint("line ", i+1), clip(line, 200), file.Path})
+			return n.call("file_read", "path", file.Path)
+		}
+	}
+	return nil
+}
+
+// cutByPercent tells a mistake from the rare % that is meant to start the command's input.
+func cutByPercent(line string) bool {
+	run, _, cut := strings.Cut(strings.ReplaceAll(line, `\%`, ""), "%")
+	if !cut || run == "" || !strings.ContainsAny(run[:1], "@*0123456789") || strings.Contains(run, " #") {
+		return false
+	}
+	odd := func(quote string) bool { return strings.Count(run, quote)%2 == 1 }
+	return strings.HasSuffix(run, "+") || strings.Count(run, "(") > strings.Count(run, ")") || odd("`") || odd(`"`) && !strings.Contains(run, "'") || odd("'") && !strings.Contains(run, `"`)
 }

@@ -103,10 +103,17 @@ func (f *Facts) pastFailures(present []*Trouble) (all []*Trouble) {
 	return all
 }
 
-// strays are the lines under a unit's name from processes that ended before journald could tell whose they were.
+// strays are the lines of processes that ended before journald could tell whose they were: those of the
+// unit's main process, and those under its name.
 func (f *Facts) strays(t *Trouble) (all []Line) {
+	since, until, ended := t.LastRunSpan()
+	if ended && t.Plight != past && len(t.Lines) > 0 && !slices.ContainsFunc(t.Lines, func(l Line) bool { return l.PID == t.LastPID }) {
+		lines, _ := f.Journal(Excerpt{Match: "_PID=" + strconv.Itoa(t.LastPID), Since: since, Until: until, Limit: 50})
+		all = slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Unit != "" })
+	}
+	main := len(all) > 0
 	for _, l := range f.journalLines() {
-		if l.Unit == "" && l.Program == stem(t.Name) && t.At.Sub(l.Time).Abs() < 5*time.Second {
+		if l.Unit == "" && l.Program == stem(t.Name) && t.At.Sub(l.Time).Abs() < 5*time.Second && (!main || l.PID != t.LastPID) {
 			all = append(all, l)
 		}
 	}
@@ -143,6 +150,10 @@ func (t *Trouble) takeFailedRun(lines []Line) {
 		}
 	}
 	first := slices.IndexFunc(lines, func(l Line) bool { return l.Invocation == run })
+	// A quick process is heard before systemd says that it started, and may be gone before its run is looked up.
+	for first > 0 && lines[first-1].Invocation == "" && !lines[first-1].fromManager() && lines[first].Time.Sub(lines[first-1].Time) < 5*time.Second {
+		first--
+	}
 	for _, l := range lines[max(first, 0):] {
 		if l.Invocation != run && l.Invocation != "" {
 			continue
@@ -205,7 +216,7 @@ func (t *Trouble) telling(most int) []Line {
 		if l.fromManager() && (l.Errno == noErrno || len(own) > 0) || l.Continues || l.Text == "" || repeats || strings.HasPrefix(l.Text, "Traceback (") {
 			continue
 		}
-		if own = append(own, l); (l.Level >= stamp.Error || l.Errno != noErrno && l.Level != stamp.Warning) && t.ended(l) {
+		if own = append(own, l); (l.Level >= stamp.Error || l.Throws || l.Errno != noErrno && l.Level != stamp.Warning) && t.ended(l) {
 			grave = append(grave, l)
 		}
 	}

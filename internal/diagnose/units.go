@@ -22,6 +22,9 @@ func unitRules() []Rule {
 		{"unit.dependency", "A unit did not start because one that it requires failed. It is an effect of that unit's finding, if there is one.", each((*Facts).idleUnits, failedRequirement)},
 		{"unit.stopped", "A service is not running, and the caller asks about it or its port, or another unit is refused there.", stoppedUnits},
 		{"unit.needs_reload", "A unit's files were edited, and systemd has not read them again.", unreloadedUnits},
+		{"http.errors", "Of the last 60 requests in an access log, five and a tenth ended in a server error within 10 minutes, and that has not stopped. " +
+			"The upstream is named, and the services that logged trouble meanwhile.", each((*Facts).accessLogs, serverErrors)},
+		{"log.repeats", "A running service has logged five errors in 10 minutes that no finding accounts for. It is info.", repeatedErrors},
 		{"log.errors", "A running program logs errors. It is an effect of their cause, and stands alone only for the `unit` or period asked about.", each((*Facts).troubles, loggedErrors)},
 	}
 }
@@ -47,12 +50,16 @@ func unitFailed(f *Facts, t *Trouble) *Finding {
 	n.Remedy = "mend what its log reports, then restart " + t.Name
 	if len(t.telling(1)) == 0 {
 		n.Remedy = "no line of its own was seen; its command, run by hand as its user, may say more"
+		if len(t.Lines) == 0 && f.Self.UID != 0 {
+			n.Remedy = "its log was not seen, and likely says why"
+		}
 		if i := slices.IndexFunc(t.Settings.Commands, func(c linux.UnitCommand) bool { return c.Exit.Failed() && !c.MayFail }); i >= 0 {
 			n.note("command", "%s", clip(t.Settings.Commands[i].Line, 160))
 		}
 	}
 	n.because = f.suspects(t)
 	f.noteChange(n, t)
+	f.noteRelease(n, t)
 	return n.call("log_search", "unit", t.Name)
 }
 
@@ -63,7 +70,7 @@ func (t *Trouble) gravest() Line {
 		return Line{}
 	}
 	// A program goes on after a warning, so its last words count for more.
-	if last := lines[len(lines)-1]; lines[0].Level == stamp.Warning || lines[0].Errno == noErrno && (last.Errno != noErrno || last.Level >= lines[0].Level) {
+	if last := lines[len(lines)-1]; lines[0].Level == stamp.Warning || lines[0].Errno == noErrno && (last.Errno != noErrno || last.Throws || last.Level >= lines[0].Level) {
 		return last
 	}
 	return lines[0]

@@ -2,10 +2,12 @@ package inquiry
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
@@ -19,8 +21,16 @@ func (q *inquiry) bindContainers() {
 		// A listing does not count restarts. The troubled come first.
 		collect.InspectContainers(ctx, h, all[:min(len(all), mostInspected)])
 		listed.Store(&all)
+		var serving []int
 		for _, c := range all {
-			containers = append(containers, diagnose.Container{Container: c.Container, Engine: c.Runtime.Name()})
+			if c.PID != 0 && len(c.Ports) > 0 && slices.ContainsFunc(c.Networks, func(n linux.ContainerNetwork) bool { return n.Address != "" }) {
+				serving = append(serving, c.PID)
+			}
+		}
+		listeners, unseen := collect.SocketQuery{Protocols: []string{"tcp"}, Listeners: true}.Of(ctx, h, serving...)
+		h.Missed("sockets of containers", unseen)
+		for _, c := range all {
+			containers = append(containers, diagnose.Container{Container: c.Container, Engine: c.Runtime.Name(), Listeners: listeners[c.PID]})
 		}
 		return containers, err
 	})

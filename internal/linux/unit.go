@@ -44,6 +44,14 @@ type Unit struct {
 	NextAfterBoot    time.Duration
 }
 
+// LastRunSpan is when journald can have recorded the main process that has ended, if one has. journald learns a
+// sender's unit from /proc, so the entries of one that has gone by then may carry only its pid. Within this span
+// that pid is still the unit's.
+func (u Unit) LastRunSpan() (since, until time.Time, ended bool) {
+	const backlog = 10 * time.Second
+	return u.Started, u.Exited.Add(backlog), u.LastPID > 1 && u.MainPID == 0 && !u.Started.IsZero() && !u.Exited.Before(u.Started)
+}
+
 // Unit reads UnitProperties.
 func (p Properties) Unit(zone *time.Location) Unit {
 	lists := func(names ...string) (all []string) {

@@ -150,5 +150,9 @@ func (d *Diagnosis) headline() string {
 		}
 		parts = slices.Insert(parts, 0, calm)
 	}
-	return fmt.Sprintf("%s (%s, %.1f s)", strings.Join(parts, ", "), measure.Count(d.Checks, "check", "checks"), float64(d.Took))
+	checks := measure.Count(d.Checks+len(d.Skipped), "check", "checks")
+	if len(d.Skipped) > 0 {
+		checks = fmt.Sprintf("%d of %s", d.Checks, checks)
+	}
+	return fmt.Sprintf("%s (%s, %.1f s)", strings.Join(parts, ", "), checks, float64(d.Took))
 }

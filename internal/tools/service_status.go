@@ -93,25 +93,33 @@ func showService(ctx context.Context, h host.Host, q unitQuery) (v unitView, err
 		uid := "_UID=" + strconv.Itoa(account.ID)
 		journal = host.JournalQuery{Matches: []string{"_SYSTEMD_USER_UNIT=" + name, uid, "+", "USER_UNIT=" + name, uid}}
 	}
-	var log []unitLogLine
+	var (
+		u   linux.Unit
+		log []linux.JournalEntry
+	)
 	err = collect.Together(func() (err error) {
-		v, err = unitStatus(ctx, h, manager, name)
+		u, v, err = unitStatus(ctx, h, manager, name)
 		return err
 	}, func() error {
-		log = lastUnitLines(ctx, h, journal)
+		log = lastEntries(ctx, h, journal)
 		return nil
 	})
-	v.Log = log
+	if q.User == "" {
+		log = withStrays(ctx, h, u, log)
+	}
+	for _, e := range slices.Backward(log[:min(len(log), unitLogLines)]) {
+		v.Log = append(v.Log, unitLogLine{e.Time, e.Program, shorten(e.Message, unitLogWidth)})
+	}
 	return v, err
 }
 
-func unitStatus(ctx context.Context, h host.Host, manager host.Manager, name string) (v unitView, err error) {
+func unitStatus(ctx context.Context, h host.Host, manager host.Manager, name string) (u linux.Unit, v unitView, err error) {
 	u, settings, err := collect.UnitInFull(ctx, h, manager, name)
 	if err != nil {
-		return v, err
+		return u, v, err
 	}
 	if u.Load == "not-found" && u.Active == "inactive" {
-		return v, noSuchUnit(ctx, h, manager, name)
+		return u, v, noSuchUnit(ctx, h, manager, name)
 	}
 	v = newUnitView(u)
 	v.addSettings(settings)
@@ -124,7 +132,7 @@ func unitStatus(ctx context.Context, h host.Host, manager host.Manager, name str
 		}
 		return nil
 	})
-	return v, err
+	return u, v, err
 }
 
 func noSuchUnit(ctx context.Context, h host.Host, manager host.Manager, name string) error {
@@ -211,15 +219,29 @@ func (v *unitView) addSettings(s linux.UnitSettings) {
 	}
 }
 
-func lastUnitLines(ctx context.Context, h host.Host, q host.JournalQuery) []unitLogLine {
-	const lines, width = 10, 300
-	var log []unitLogLine
-	q.Limit = lines
-	err := h.Journal(ctx, q, func(e linux.JournalEntry) bool {
-		log = append(log, unitLogLine{e.Time, e.Program, shorten(e.Message, width)})
+const unitLogLines, unitLogWidth = 10, 300
+
+// lastEntries is newest first.
+func lastEntries(ctx context.Context, h host.Host, q host.JournalQuery) (log []linux.JournalEntry) {
+	q.Limit = unitLogLines
+	h.Missed("its log", h.Journal(ctx, q, func(e linux.JournalEntry) bool {
+		log = append(log, e)
 		return true
-	})
-	h.Missed("its log", err)
-	slices.Reverse(log)
+	}))
+	return log
+}
+
+// withStrays adds what the last main process logged, if journald gave none of it to the unit.
+func withStrays(ctx context.Context, h host.Host, u linux.Unit, log []linux.JournalEntry) []linux.JournalEntry {
+	since, until, ended := u.LastRunSpan()
+	if !ended || len(log) == 0 || slices.ContainsFunc(log, func(e linux.JournalEntry) bool { return e.PID == u.LastPID }) {
+		return log
+	}
+	for _, e := range lastEntries(ctx, h, host.JournalQuery{Matches: []string{"_PID=" + strconv.Itoa(u.LastPID)}, Since: since, Until: until}) {
+		if e.Unit == "" {
+			log = append(log, e)
+		}
+	}
+	slices.SortStableFunc(log, func(a, b linux.JournalEntry) int { return b.Time.Compare(a.Time) })
 	return log
 }

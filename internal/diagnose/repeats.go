@@ -1,0 +1,72 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auscult/auscult/internal/logs/stamp"
+)
+
+// grumble is what one running service has been logging.
+type grumble struct {
+	unit  string
+	count int
+	// thrown is the exception that followed last, if one did.
+	first, last, thrown Line
+}
+
+// grumbles lists the running services that logged at a level since a time, the loudest first. What strangers
+// provoke on any public host is left out: failed logins, and requests that are too many or for no file.
+func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
+	running := map[string]time.Time{}
+	for _, u := range f.units() {
+		if u.Sub == "running" && u.Type() == "service" && u.Name != "ssh.service" && u.Name != "sshd.service" {
+			running[u.Name] = u.Started
+		}
+	}
+	for _, l := range f.recentLines() {
+		started, runs := running[l.Unit]
+		if !runs || l.fromManager() || l.Time.Before(since) || l.Time.Before(started) ||
+			strings.Contains(l.Text, "request: ") && (l.Errno == errMissing || strings.Contains(l.Text, "limiting ")) {
+			continue
+		}
+		i := slices.IndexFunc(all, func(g grumble) bool { return g.unit == l.Unit })
+		switch {
+		case l.reaches(level) && i < 0:
+			all = append(all, grumble{unit: l.Unit, count: 1, first: l, last: l})
+		case l.reaches(level):
+			all[i].count, all[i].last, all[i].thrown = all[i].count+1, l, Line{}
+		case l.Throws && i >= 0:
+			all[i].thrown = l
+		}
+	}
+	slices.SortStableFunc(all, func(a, b grumble) int { return b.count - a.count })
+	return all
+}
+
+func (n *Finding) quoteGrumble(g grumble) *Finding {
+	if n.quote(g.last, g.thrown); g.last.Source == "journal" {
+		return n.call("log_summary", "unit", g.unit)
+	}
+	return n.call("log_summary", "path", g.last.Source)
+}
+
+// repeatedErrors keeps a service that fails its work from hiding behind "no fault found". Many healthy ones
+// log errors all day, so it is only info. What the caller asks about is loggedErrors' to tell.
+func repeatedErrors(f *Facts) (found []Finding) {
+	const fewest, most = 5, 3
+	if f.past() {
+		return nil
+	}
+	for _, g := range f.grumbles(stamp.Error, f.Now.Add(-recently)) {
+		if g.count < fewest || len(found) == most {
+			break
+		}
+		n := &Finding{Severity: Info, Culprit: g.unit, concerns: []subject{unitSubject(g.unit)}, spare: true}
+		n.Title = fmt.Sprintf("%s logged %d errors from %s to %s", g.unit, g.count, f.clock(g.first.Time), f.clock(g.last.Time))
+		found = append(found, *n.quoteGrumble(g))
+	}
+	return found
+}
