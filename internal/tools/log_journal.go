@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/collect"
@@ -39,8 +41,11 @@ func journalEntries(h host.Host, self host.Self, s logSource, level stamp.Level)
 					return true
 				}
 				source := e.Program
+				if s.Unit == "" && strings.HasSuffix(e.Unit, ".service") && isRuntime(e.Program) {
+					source = e.Unit
+				}
 				if e.PID != 0 {
-					source = fmt.Sprintf("%s[%d]", e.Program, e.PID)
+					source = fmt.Sprintf("%s[%d]", source, e.PID)
 				}
 				return visit(logs.Entry{Time: e.Time.In(self.Zone), Level: stamp.FromPriority(e.Priority), Source: source, Text: e.Message})
 			})
@@ -56,6 +61,12 @@ func journalEntries(h host.Host, self host.Self, s logSource, level stamp.Level)
 			return times, err
 		},
 	}
+}
+
+// isRuntime reports whether a program's name is one that any number of services share.
+func isRuntime(program string) bool {
+	return slices.Contains([]string{"python", "java", "node", "npm", "ruby", "bundle", "perl", "php", "dotnet", "sh", "bash", "env", "gunicorn", "uvicorn", "run"},
+		strings.TrimRight(program, "0123456789."))
 }
 
 func (s logSource) journalName() string {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/pattern"
 	"github.com/auscult/auscult/internal/logs/stamp"
 	"github.com/auscult/auscult/internal/tool"
@@ -43,12 +44,16 @@ func (l *logPatterns) Tally() (string, []tool.Entry) {
 	return verdictOf(entries, "lines")
 }
 
-// Tally implements tool.Tallied: lines fold that differ only in their numbers.
+// Tally implements tool.Tallied: lines of logs fold that differ only in their numbers. In other
+// files, such as settings, the number or the file's name is the very difference that is looked for.
 func (l *logHits) Tally() (string, []tool.Entry) {
 	entries := make([]tool.Entry, len(l.Rows))
 	for i, hit := range l.Rows {
 		tone := levelTone(stamp.Named([]byte(hit.Level)))
 		e := tool.Entry{Key: tool.Shape(hit.Text, ""), Rank: int64(tone), Count: hit.Count, Tone: tone, Label: cmp.Or(hit.Level, "line"), Title: hit.Text}
+		if hit.Time.IsZero() && !linux.Within(hit.Source, "/var/log") {
+			e.Key = hit.Source + "\x00" + hit.Text
+		}
 		e.Lines = append(e.Lines, [2]string{"in", phrase(", ", hit.Source, clockOf(hit.Time))})
 		for _, part := range []struct {
 			label string

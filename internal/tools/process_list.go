@@ -243,7 +243,14 @@ func wordStates(counts []stateCount, one, many string) string {
 
 // Lay implements tool.Layout.
 func (t *processTable) Lay(p tool.Printer) {
-	p.Headline(wordStates(t.States, "process", "processes"))
+	headline, all := wordStates(t.States, "process", "processes"), 0
+	for _, s := range t.States {
+		all += s.Count
+	}
+	if t.Total < all {
+		headline = fmt.Sprintf("%d of %s", t.Total, headline)
+	}
+	p.Headline(headline)
 	if t.CPU != nil {
 		p.Line("cpu", t.CPU.words()+", over "+t.Window.String())
 	}

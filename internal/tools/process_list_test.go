@@ -29,7 +29,7 @@ func TestProcessListSortsAndFilters(t *testing.T) {
 	for _, c := range []struct{ args, want []string }{
 		{[]string{"sort", "memory"}, []string{"200 www-data", "1 root", "300 alice", "!CPU"}},
 		{[]string{"sort", "fds", "limit", "1"}, []string{"FDS FD_LIMIT", "100 MiB 3 4 "}},
-		{[]string{"sort", "memory", "user", "www-data"}, []string{"nginx: master process", "!alice"}},
+		{[]string{"sort", "memory", "user", "www-data"}, []string{": 1 of ", "nginx: master process", "!alice"}},
 		{[]string{"sort", "memory", "user", "1000"}, []string{"alice", "!nginx"}},
 		{[]string{"sort", "memory", "unit", "user.slice"}, []string{"alice", "!nginx"}},
 		{[]string{"sort", "memory", "match", "--ALL"}, []string{"alice", "!nginx"}},
