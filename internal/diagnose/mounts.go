@@ -88,10 +88,10 @@ func readOnlyMounts(f *Facts) (found []Finding) {
 		n.Remedy = "if the kernel logged no errors for it, mount -o remount,rw " + m.Path + "; otherwise check the device first"
 		entry := slices.IndexFunc(fstab, func(e linux.Mount) bool { return e.Path == m.Path })
 		switch {
-		case entry >= 0 && !fstab[entry].ReadOnly() && len(linux.Storage([]linux.Mount{{Path: m.Path, Type: m.Type}})) > 0 && m.Path != "/sysroot":
+		case !m.Halted() && entry >= 0 && !fstab[entry].ReadOnly() && len(linux.Storage([]linux.Mount{{Path: m.Path, Type: m.Type}})) > 0 && m.Path != "/sysroot":
 			n.Title += ", though /etc/fstab has it writable"
 			n.noteEntry(fstab[entry])
-		case m.Options[0] == "rw" && slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs"}, m.Type):
+		case m.Halted(), m.Options[0] == "rw" && slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs"}, m.Type):
 			n.Title += ": the kernel likely stopped writes after an error"
 			n.Severity = Critical
 		case slices.Contains(refusing, n.about):

@@ -154,7 +154,7 @@ func TestDiagnoseDevices(t *testing.T) {
 		{name: "btrfs gives up", id: "disk.errors", words: []string{"disk sdb1"},
 			archive: kernelSaid("BTRFS: error (device sdb1 state A) in btrfs_commit_transaction:2494: errno=-5 IO failure")},
 		{name: "ext4 stops writes and stays rw", id: "mount.read_only", words: []string{"critical", "after an error"},
-			archive: "-- /proc/self/mountinfo --\n20 1 8:1 / / rw - ext4 /dev/sda1 rw,emergency_ro\n"},
+			archive: "-- /proc/self/mountinfo --\n20 1 8:1 / / rw - ext4 /dev/sda1 rw,emergency_ro\n-- /etc/fstab --\n/dev/sda1 / ext4 defaults\n"},
 		{name: "array being checked", archive: "-- /proc/mdstat --\nmd0 : active raid1 sdc1[1] sdb1[0]\n      1046528 blocks super 1.2 [2/2] [UU]\n" +
 			"      [=>...................]  check =  8.1% (85000/1046528) finish=1.0min speed=20000K/sec\n"},
 		{name: "steal", archive: steal, id: "cpu.steal", words: []string{"40%"}},

@@ -60,6 +60,7 @@ func TestPackageListSaysWhatItCannotKnow(t *testing.T) {
 func TestPackageListAfterAnInterruptedUpgrade(t *testing.T) {
 	journal := "-- /var/lib/dpkg/updates/0000 --\nPackage: zsh\nStatus: install ok unpacked\nArchitecture: amd64\nVersion: 5.10\n"
 	reads(t, enginetest.New(t, All(), hosttest.New(dpkgHost, journal)).Ask("package_list"), status.OK, "1 broken", "--configure -a", "ARCH zsh 5.10 unpacked")
+	reads(t, enginetest.New(t, All(), hosttest.New(dpkgHost, "-- /var/lib/dpkg/updates/ | denied --")).Ask("package_list"), status.Partial, "unfinished run of dpkg")
 }
 
 // These outputs are written from apk's documented formats.
