@@ -100,13 +100,14 @@ type evenTables struct{ parser.ParagraphTransformer }
 
 func (t evenTables) Transform(p *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	widths := map[int]bool{}
-	for line := range strings.Lines(string(p.Lines().Value(reader.Source()))) {
+	source := string(p.Lines().Value(reader.Source()))
+	for line := range strings.Lines(source) {
 		line = strings.TrimSpace(strings.ReplaceAll(line, `\|`, "x"))
-		if len(widths) > 0 || strings.Contains(line, "|") {
+		if len(widths) > 0 || strings.Contains(line, "|") || strings.Trim(line, "-: \t") == "" { // dashes alone start a table of one column
 			widths[strings.Count(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")] = true
 		}
 	}
-	if len(widths) == 1 {
+	if len(widths) == 1 && strings.Contains(source, "|") {
 		t.ParagraphTransformer.Transform(p, reader, pc)
 	}
 }

@@ -48,6 +48,7 @@ func TestWhatStaysAsItWasWritten(t *testing.T) {
 // FuzzParse checks that no letter of a paragraph is hidden from the reader. A fence's language is the one exception.
 func FuzzParse(f *testing.F) {
 	f.Add("# a\n- b\n\n|c|d|\n|-|-|\n|e|f|g|\n**h** *i* `j`")
+	f.Add("a\n-\n|*|d")
 	letters := func(s string) string {
 		return strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) {
