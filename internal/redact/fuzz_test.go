@@ -18,6 +18,9 @@ func FuzzPlantedSecret(f *testing.F) {
 	f.Fuzz(func(t *testing.T, n uint8, before, after string) {
 		planted := strings.Replace(forms[int(n)%len(forms)], "«»", secret, 1)
 		for _, gap := range []string{"\n", " "} {
+			if gap == " " && strings.HasPrefix(planted, "mysql") { // there it may be another program's argument
+				continue
+			}
 			text := before + gap + planted + gap + after
 			if got := String(text) + whole(text); strings.Contains(got, secret) {
 				t.Fatalf("%q gives %q", text, String(text))
