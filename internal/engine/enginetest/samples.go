@@ -60,8 +60,13 @@ func Default(tools []*tool.Tool) []*tool.Tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t *tool.Tool) bool { return t.Toolset != "" })
 }
 
-// EveryToolset is the setting that turns all of the tools on, and lists the sample target.
+// EveryToolset is Toolsets, and lists the sample target.
 func EveryToolset(tools []*tool.Tool) string {
+	return "probe.targets = ['" + samples["target"] + "']\n" + Toolsets(tools)
+}
+
+// Toolsets is the setting that turns all of the tools on.
+func Toolsets(tools []*tool.Tool) string {
 	var names []string
 	for _, t := range tools {
 		if t.Toolset != "" {
@@ -69,5 +74,5 @@ func EveryToolset(tools []*tool.Tool) string {
 		}
 	}
 	slices.Sort(names)
-	return "probe.targets = ['" + samples["target"] + "']\ntools.toolsets = [" + strings.Join(slices.Compact(names), ", ") + "]"
+	return "tools.toolsets = [" + strings.Join(slices.Compact(names), ", ") + "]"
 }
