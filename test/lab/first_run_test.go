@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/auscult/auscult/internal/checkup"
 	"github.com/auscult/auscult/test/lab"
 )
@@ -41,8 +43,8 @@ func wantChecks(t *testing.T, out lab.Output, wants ...string) {
 func TestFirstRun(t *testing.T) {
 	t.Parallel()
 	h := lab.Up(t, lab.BaseImage)
-	// SQLite's readers share an index in a file, which holds nothing that lasts.
-	const files = `cd /; find home etc tmp var/tmp dev/shm ! -name '*-shm' ! -name '*-wal' -printf '%p %m %U\n' ; find home etc -type f ! -name '*-shm' -size +0 -printf '%p %s %C@\n'`
+	// SQLite's readers share an index in a file, which holds nothing that lasts. An ssh-agent's folder goes some seconds after its command.
+	const files = `cd /; find home etc tmp var/tmp dev/shm ! -path 'tmp/ssh-*' ! -name '*-shm' ! -name '*-wal' -printf '%p %m %U\n' ; find home etc -type f ! -name '*-shm' -size +0 -printf '%p %s %C@\n'`
 	broken := false // until then, doctor records its calls
 	untouched := func(t *testing.T, args ...string) lab.Output {
 		t.Helper()
@@ -52,8 +54,8 @@ func TestFirstRun(t *testing.T) {
 		}
 		before := h.Run(t, files)
 		out := h.CLI(t, lab.LocalDiag, args...)
-		if after := h.Run(t, files); after != before {
-			t.Errorf("%v changed files; now new: %q", args, slices.DeleteFunc(strings.Split(after, "\n"), func(line string) bool { return strings.Contains(before, line+"\n") }))
+		if diff := cmp.Diff(before, h.Run(t, files)); diff != "" {
+			t.Errorf("%v changed files:\n%s", args, diff)
 		}
 		return out
 	}
