@@ -92,6 +92,12 @@ func (c contract) proc() {
 	if c.must(err); !bytes.Equal(files[len(files)-1].Data, want) {
 		c.Errorf("pid_max: got %q, want %q", files[len(files)-1].Data, want)
 	}
+	// A remote host packs a batch with a table of sockets.
+	files, err = c.Read(c.Context(), c.dir+"/absent", "/proc/net/unix", "/proc/sys/kernel/pid_max", "/proc/sys/vm/compact_memory")
+	if c.must(err); !bytes.HasPrefix(files[1].Data, []byte("Num")) || !bytes.Equal(files[2].Data, want) || files[3].Err == nil {
+		c.Errorf("beside a table of sockets: got %.300v", files)
+	}
+	c.fails("absent beside a table of sockets", files[0].Err, fs.ErrNotExist)
 	held, err := os.Open(c.write("held", "x"))
 	c.must(errors.Join(err, os.Remove(held.Name())))
 	defer held.Close()

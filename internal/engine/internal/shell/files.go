@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -37,7 +38,11 @@ func each[T any](ctx context.Context, h *Host, op string, args, paths []string, 
 			args, lastDir = append(args, "l"+path), dir
 		}
 	}
-	res, err := h.ask(ctx, op, args...)
+	request := op
+	if op == "read" && slices.ContainsFunc(paths, bulky) {
+		request, args = packed(op, args)
+	}
+	res, err := h.ask(ctx, request, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func weightOf(op string) int64 {
 	switch op {
 	case "ping":
 		return 0
-	case "run", "packed", "start", "walk", "held", "find", "extract", "count", "get":
+	case "run", opPacked, "start", "walk", "held", "find", "extract", "count", "get":
 		return 8
 	}
 	return 1

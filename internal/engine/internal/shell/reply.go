@@ -152,8 +152,14 @@ func (h *Host) ask(ctx context.Context, op string, args ...string) (result, erro
 	if err != nil {
 		return result{}, err
 	}
-	defer r.Close()
-	output, err := h.dialer.Crowd.ReadAll(io.LimitReader(r, maxReply))
+	var text io.ReadCloser = r
+	if op == opPacked {
+		if text, err = unpack(ctx, r, maxReply, func(err error) error { return err }); err != nil {
+			return result{}, err
+		}
+	}
+	defer text.Close()
+	output, err := h.dialer.Crowd.ReadAll(io.LimitReader(text, maxReply))
 	if err != nil {
 		return result{}, err
 	}

@@ -11,14 +11,14 @@ import (
 
 // Start implements host.System.
 func (h *Host) Start(ctx context.Context, cmd host.Command) (io.ReadCloser, error) {
-	send, op := h.send, "run"
+	send, op, args := h.send, "run", append([]string{cmd.Program()}, cmd.Args()...)
 	if cmd.Sends() {
 		send = h.sendOnce
 	}
 	if cmd.Bulky() {
-		op = "packed"
+		op, args = packed(op, args)
 	}
-	r, err := send(ctx, op, append([]string{cmd.Program()}, cmd.Args()...)...)
+	r, err := send(ctx, op, args...)
 	if err != nil {
 		return nil, err
 	}

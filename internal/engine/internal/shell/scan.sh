@@ -105,9 +105,10 @@ pack() {
 	elif which gzip; then printf g; low gzip -1c
 	else printf p; low cat; fi
 }
-# op_packed is op_run with its output packed. The status is that of the first to fail.
+# op_packed packs the output of the operation that it is given first. The status is that of the first to fail.
 op_packed() {
-	{ failed=$({ { op_run 3>&- 4>&- || echo $? >&3; } | pack || echo 1 >&3; } 3>&1 >&4); } 4>&1
+	arg
+	{ failed=$({ { "op_$a" 3>&- 4>&- || echo $? >&3; } | pack || echo 1 >&3; } 3>&1 >&4); } 4>&1
 	set -- "${failed:-0}"
 	return ${1%%"$NL"*}
 }
