@@ -11,8 +11,9 @@ var (
 		Down: "ip link delete group 7",
 	}
 	manyRules = load{
-		Up: `{ echo 'add table inet bench; add chain inet bench rules'
-			seq -f 'add rule inet bench rules tcp dport %g counter drop' $((200 * SCALE)); } | nft -f -`,
+		// In a user namespace, nft cannot enlarge its socket for a longer batch.
+		Up: `nft 'add table inet bench; add chain inet bench rules'
+			seq -f 'add rule inet bench rules tcp dport %g counter drop' $((200 * SCALE)) | split -l 200 --filter 'nft -f -'`,
 		Down: "nft delete table inet bench", Full: true,
 	}
 	manyPackages = load{

@@ -22,17 +22,37 @@ var shopLog = load{
 	Down: "rm /var/log/shop.log",
 }
 
+// shopJSON is 300,000 JSON lines from four templates.
+var shopJSON = load{
+	Up: `awk -v lines=$((300000 * SCALE)) 'BEGIN {
+		split("alice bob carol dave erin frank", user); split("orders users carts invoices", table)
+		for (i = 0; i < lines; i++) {
+			s = int(i / 100); n = int(rand() * 100000); t = table[1 + n % 4]; pick = rand(); level = "info"
+			if (pick < 0.50) text = sprintf("GET /api/%s/%d returned 200", t, n)
+			else if (pick < 0.75) text = sprintf("user %s logged in from 10.0.%d.%d", user[1 + n % 6], n % 256, n % 251)
+			else if (pick < 0.99) text = sprintf("job %d finished for table %s", i, t)
+			else { text = sprintf("payment %d declined by the gateway", n); level = "error" }
+			printf "{\"time\":\"2026-03-%02dT%02d:%02d:%02d.%03dZ\",\"level\":\"%s\",\"logger\":\"shop\",\"msg\":\"%s\",\"took_ms\":%d,\"trace\":\"%08x\"}\n",
+				1 + s / 86400, s / 3600 % 24, s / 60 % 60, s % 60, i % 100 * 10, level, text, n % 300, n * 7919
+		}
+	}' >/var/log/shop.json`,
+	Down: "rm /var/log/shop.json",
+}
+
 func summaryCases() []benchCase {
+	everyLine := func(name, path string, staged load) benchCase {
+		return benchCase{
+			Name: name, Tool: "log_summary", Args: lab.Args{"path": path}, Load: staged, Want: "logged in from", Local: goal{Classic: 0.1},
+			Classic: "sed -E 's/[0-9]+/N/g' " + path + " | sort | uniq -c | sort -rn | head -n 25",
+		}
+	}
 	return []benchCase{
 		{
 			Name: "log_summary of a short log", Tool: "log_summary", Args: lab.Args{"path": "/var/log/dpkg.log"},
 			Classic: "sed -E 's/[0-9]+/N/g' /var/log/dpkg.log | sort | uniq -c | sort -rn", Want: "status",
 		},
-		{
-			Name: "log_summary of every line", Tool: "log_summary", Args: lab.Args{"path": "/var/log/shop.log"}, Load: shopLog,
-			Classic: "sed -E 's/[0-9]+/N/g' /var/log/shop.log | sort | uniq -c | sort -rn | head -n 25", Want: "logged in from",
-			Local: goal{Classic: 0.1},
-		},
+		everyLine("log_summary of every line", "/var/log/shop.log", shopLog),
+		everyLine("log_summary of JSON lines", "/var/log/shop.json", shopJSON),
 		{
 			Name: "log_search, 500,000 lines", Tool: "log_search", Args: lab.Args{"path": "/var/log/shop.log", "match": "5432 lost"}, Load: shopLog,
 			Classic: "grep '5432 lost' /var/log/shop.log", Want: "shop.Db",
