@@ -127,7 +127,10 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 	if err != nil {
 		return loginFile{}, err
 	}
-	const plainRead = 256 << 10 // a larger file is worth a program, whose output is compressed in transit
+	plainRead := int64(host.LoginTailBytes)
+	if self.PID == 0 { // over a network, a program's output is compressed
+		plainRead = 256 << 10
+	}
 	var parts [2][]linux.UtmpRecord
 	var hidden [2]bool
 	read := func(i int) error {
