@@ -2,6 +2,8 @@ module github.com/auscult/auscult
 
 go 1.26.0
 
+toolchain go1.26.12
+
 require (
 	github.com/chromedp/cdproto v0.162.7
 	github.com/chromedp/chromedp v0.25.0

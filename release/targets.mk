@@ -6,6 +6,10 @@ QEMU ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/auscult-dev/qemu/qemu-aarch64-sta
 
 snapshot release release-tools: export PATH := $(PATH):$(RELEASE_TOOLS)/bin
 
+# What ships gets the security fixes of go.mod's toolchain, even where Go is set to stay at its own version.
+release: export GOTOOLCHAIN := auto
+release: vuln
+
 # The free GoReleaser has no flag that narrows the platforms of a release.
 snapshot release: release-tools
 	sed '$(if $(TARGETS),s/targets: .*/targets: [$(TARGETS)]/)' .goreleaser.yaml | \
@@ -19,11 +23,10 @@ release-tools:
 reproducible: release-tools
 	release/reproduce TARGETS='$(TARGETS)'
 
-# These tests start their own binary again, which the kernel cannot run without a binfmt entry.
-RESTARTING := TestCLI|TestProcessesCreateOneLogTogether|TestKilledWritersLoseNothingAcknowledged
+# TestCLI starts its own binary again, which the kernel cannot run without a binfmt entry.
 PACKAGES := ./...
 test-arm64: $(QEMU)
-	GOARCH=arm64 go test -exec "$(QEMU)" -vet=off -timeout 60m -skip '^($(RESTARTING))$$' $(PACKAGES)
+	GOARCH=arm64 go test -exec "$(QEMU)" -vet=off -timeout 60m -skip '^TestCLI$$' $(PACKAGES)
 
 # Unpacked, since installing the package would register its emulators with the kernel.
 $(QEMU):

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -61,7 +62,10 @@ func startWriter(t *testing.T, dir, name string) *writer {
 	cmd.Env, cmd.Stderr = append(os.Environ(), "AUDIT_TEST_DIR="+dir), os.Stderr
 	out, err := cmd.StdoutPipe()
 	must(t, err)
-	must(t, cmd.Start())
+	if err = cmd.Start(); errors.Is(err, syscall.ENOEXEC) {
+		t.Skip("under an emulator, the test cannot start its own binary")
+	}
+	must(t, err)
 	return &writer{cmd, bufio.NewScanner(out)}
 }
 
