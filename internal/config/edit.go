@@ -2,14 +2,9 @@ package config
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -25,56 +20,15 @@ type Draft struct {
 }
 
 // Edit changes a file, or creates it. Readers see the old content or the new, which is always valid.
-func Edit(file string, change func(*Draft) error) (*Config, error) {
-	target := file
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		target = resolved
-	}
-	next, err := lock(target)
+func Edit(file string, change func(*Draft) error) (c *Config, err error) {
+	err = swap(file, func() (text []byte, err error) {
+		text, c, err = draft(file, change)
+		return text, err
+	})
 	if err != nil {
-		return nil, err
-	}
-	c, err := rewrite(file, next, change)
-	if err = errors.Join(err, next.Close()); err == nil {
-		err = os.Rename(next.Name(), target)
-	}
-	if err != nil {
-		_ = os.Remove(next.Name())
 		return nil, err
 	}
 	return c, nil
-}
-
-// lock creates the file's next version, whose existence keeps other editors waiting.
-func lock(file string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return nil, err
-	}
-	for end := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		f, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if !errors.Is(err, fs.ErrExist) {
-			return f, err
-		}
-		if time.Now().After(end) {
-			return nil, fmt.Errorf("another edit is under way; if none is, remove %s.lock", file)
-		}
-	}
-}
-
-func rewrite(file string, next *os.File, change func(*Draft) error) (*Config, error) {
-	text, c, err := draft(file, change)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(file); err == nil {
-		if err := keepOwner(next, info); err != nil {
-			return nil, err
-		}
-	}
-	if _, err := next.Write(text); err != nil {
-		return nil, err
-	}
-	return c, next.Sync()
 }
 
 // Preview is Edit without the writing.
