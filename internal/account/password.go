@@ -20,7 +20,7 @@ import (
 // The length of a password, in characters.
 const (
 	MinPassword = 12
-	MaxPassword = 256
+	maxPassword = 256
 )
 
 // The cost is RFC 9106's second recommendation. The prefix is that of the PHC string format, and is the hash's version.
@@ -46,8 +46,8 @@ func (b *Book) hash(ctx context.Context, password string, salt []byte) (string, 
 }
 
 func (b *Book) hashNew(ctx context.Context, password string) (string, error) {
-	if n := utf8.RuneCountInString(norm.NFC.String(password)); n < MinPassword || n > MaxPassword {
-		return "", fmt.Errorf("a password has %d to %d characters; several unrelated words make a good one", MinPassword, MaxPassword)
+	if n := utf8.RuneCountInString(norm.NFC.String(password)); n < MinPassword || n > maxPassword {
+		return "", fmt.Errorf("a password has %d to %d characters; several unrelated words make a good one", MinPassword, maxPassword)
 	}
 	salt := make([]byte, saltBytes)
 	_, _ = rand.Read(salt) // it never fails

@@ -13,8 +13,8 @@ import (
 
 // How long a session lasts without use, and at most.
 const (
-	IdleLife = 30 * time.Minute
-	MaxLife  = 8 * time.Hour
+	idleLife = 30 * time.Minute
+	maxLife  = 8 * time.Hour
 )
 
 // ErrNoSession covers one that never was, has expired or was ended.
@@ -58,7 +58,7 @@ func (b *Book) Vouch(ctx context.Context, id policy.Identity, proved time.Time) 
 
 func (b *Book) begin(ctx context.Context, tx store.Querier, token, name, vouched string, proved time.Time) error {
 	now := b.Now()
-	_, err := tx.Exec(ctx, "DELETE FROM sessions WHERE seen <= $1", now.Add(-IdleLife).UnixMilli())
+	_, err := tx.Exec(ctx, "DELETE FROM sessions WHERE seen <= $1", now.Add(-idleLife).UnixMilli())
 	if err == nil {
 		_, err = tx.Exec(ctx, "INSERT INTO sessions VALUES ($1, $2, $3, $4, $4, $5)", digest(token), name, vouched, now.UnixMilli(), proved.UnixMilli())
 	}
@@ -73,14 +73,14 @@ func (b *Book) Session(ctx context.Context, token string, active bool) (s Sessio
 	var created, seen, proved int64
 	now := b.Now()
 	err = b.topic.Row(ctx, `SELECT s.name, vouched, COALESCE(roles, ''), s.created, seen, proved FROM sessions s LEFT JOIN users u ON u.name = s.name
-		WHERE hash = $1 AND seen > $2 AND s.created > $3`, digest(token), now.Add(-IdleLife).UnixMilli(), now.Add(-MaxLife).UnixMilli()).
+		WHERE hash = $1 AND seen > $2 AND s.created > $3`, digest(token), now.Add(-idleLife).UnixMilli(), now.Add(-maxLife).UnixMilli()).
 		Scan(&s.Identity.User, &vouched, &roles, &created, &seen, &proved)
 	if errors.Is(err, store.ErrNoRows) {
 		return s, ErrNoSession
 	} else if err != nil {
 		return s, err
 	}
-	if s.Local, s.Proved, s.Ends = vouched == "", time.UnixMilli(proved), time.UnixMilli(created).Add(MaxLife); s.Local {
+	if s.Local, s.Proved, s.Ends = vouched == "", time.UnixMilli(proved), time.UnixMilli(created).Add(maxLife); s.Local {
 		s.Identity.Roles = strings.Fields(roles)
 	} else if err := json.Unmarshal([]byte(vouched), &s.Identity); err != nil {
 		return s, err

@@ -87,14 +87,14 @@ func TestAgreesWithOpenSSH(t *testing.T) {
 	if _, err := keygen(signed.Statement+"x", verify...); err == nil {
 		t.Error("ssh-keygen accepts an altered one")
 	}
-	if _, err := Unlock(must(os.ReadFile(setup.Key)), "wrong"); !errors.Is(err, ErrPassphrase) {
+	if _, err := Unlock(must(os.ReadFile(setup.Key)), "wrong"); !errors.Is(err, errPassphrase) {
 		t.Error("a wrong passphrase:", err)
 	}
 
 	must(keygen("", "-p", "-P", passphrase, "-N", "", "-f", "key"))
 	for namespace, want := range map[string]error{Namespace: nil, "git": ErrInvalid} {
 		theirs := Signed{statement.Text(), must(keygen(statement.Text(), "-Y", "sign", "-n", namespace, "-f", "key"))}
-		if _, err := must(ReadList(setup.List)).Verify(theirs, subject(), time.Now(), 2*time.Hour); !errors.Is(err, want) {
+		if _, err := must(readList(setup.List)).Verify(theirs, subject(), time.Now(), 2*time.Hour); !errors.Is(err, want) {
 			t.Errorf("signed by ssh-keygen for %s: %v", namespace, err)
 		}
 	}

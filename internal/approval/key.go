@@ -26,13 +26,13 @@ type Signer interface {
 	Sign(context.Context, Statement) (Signed, error)
 }
 
-// MinPassphrase is in characters. Whoever can read the key's file can guess offline.
-const MinPassphrase = 12
+// minPassphrase is in characters. Whoever can read the key's file can guess offline.
+const minPassphrase = 12
 
 // NewKey makes an approver key, in OpenSSH's formats.
 func NewKey(passphrase string) (private []byte, public string, err error) {
-	if utf8.RuneCountInString(passphrase) < MinPassphrase {
-		return nil, "", fmt.Errorf("the passphrase has under %d characters; use several unrelated words", MinPassphrase)
+	if utf8.RuneCountInString(passphrase) < minPassphrase {
+		return nil, "", fmt.Errorf("the passphrase has under %d characters; use several unrelated words", minPassphrase)
 	}
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
@@ -51,8 +51,8 @@ func NewKey(passphrase string) (private []byte, public string, err error) {
 
 const keyComment = "auscult approver"
 
-// ErrPassphrase is a wrong passphrase.
-var ErrPassphrase = errors.New("that is not the approver key's passphrase")
+// errPassphrase is a wrong passphrase.
+var errPassphrase = errors.New("that is not the approver key's passphrase")
 
 // Unlock opens a key's bytes with its passphrase. A key without one is refused.
 func Unlock(private []byte, passphrase string) (Signer, error) {
@@ -61,7 +61,7 @@ func Unlock(private []byte, passphrase string) (Signer, error) {
 	}
 	key, err := ssh.ParsePrivateKeyWithPassphrase(private, []byte(passphrase))
 	if errors.Is(err, x509.IncorrectPasswordError) || err != nil && passphrase == "" {
-		return nil, status.Errorf(status.Denied, "%w", ErrPassphrase)
+		return nil, status.Errorf(status.Denied, "%w", errPassphrase)
 	} else if err != nil {
 		return nil, fmt.Errorf("the approver key cannot be read: %w; make one with auscult approver init", err)
 	}

@@ -24,7 +24,7 @@ type Approver struct {
 
 // NewApprover pairs a name with a public key as OpenSSH writes it.
 func NewApprover(name, publicKey string) (Approver, error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return Approver{}, err
 	}
 	key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(publicKey))
@@ -39,8 +39,8 @@ func NewApprover(name, publicKey string) (Approver, error) {
 	return Approver{name, key}, checkType(key)
 }
 
-// CheckName accepts user names and e-mail addresses, which mean nothing special to OpenSSH or sh.
-func CheckName(name string) error {
+// checkName accepts user names and e-mail addresses, which mean nothing special to OpenSSH or sh.
+func checkName(name string) error {
 	if name == "" || len(name) > 254 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@+") != "" {
 		return fmt.Errorf("%q cannot name an approver; use letters, digits and _-.@+", name)
 	}
@@ -87,8 +87,8 @@ func ParseList(file string, data []byte) (List, error) {
 	return l, nil
 }
 
-// ReadList reads a list whoever owns it. A missing file lists nobody.
-func ReadList(file string) (List, error) {
+// readList reads a list whoever owns it. A missing file lists nobody.
+func readList(file string) (List, error) {
 	data, err := os.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return List{}, fmt.Errorf("the list of approvers: %w", err)
@@ -104,7 +104,7 @@ func HostList() (List, error) {
 	} else if err != nil {
 		return List{}, fmt.Errorf("the list of approvers: %w", err)
 	}
-	return ReadList(file)
+	return readList(file)
 }
 
 // LocalList reads the list for what this account does itself: the host's if there is one, else the user's own.
@@ -116,7 +116,7 @@ func LocalList() (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	return ReadList(file)
+	return readList(file)
 }
 
 // Text is the list as a file holds it.

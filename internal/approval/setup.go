@@ -19,8 +19,8 @@ type Setup struct {
 
 // Run makes the key, and adds it to the list.
 func (s Setup) Run(ctx context.Context, p Person) (Approver, error) {
-	list, err := ReadList(s.List)
-	if err = errors.Join(err, CheckName(s.Name), os.MkdirAll(filepath.Dir(s.Key), 0o700), os.MkdirAll(filepath.Dir(s.List), 0o700)); err != nil {
+	list, err := readList(s.List)
+	if err = errors.Join(err, checkName(s.Name), os.MkdirAll(filepath.Dir(s.Key), 0o700), os.MkdirAll(filepath.Dir(s.List), 0o700)); err != nil {
 		return Approver{}, err
 	}
 	if _, err := os.Lstat(s.Key); errors.Is(err, fs.ErrNotExist) {
@@ -49,7 +49,7 @@ func (s Setup) makeKey(ctx context.Context, p Person) (passphrase string, err er
 		}
 		return "", nil
 	}
-	passphrase, err = p.Ask(fmt.Sprintf("New passphrase (%d characters or more): ", MinPassphrase))
+	passphrase, err = p.Ask(fmt.Sprintf("New passphrase (%d characters or more): ", minPassphrase))
 	if err != nil {
 		return "", err
 	}

@@ -12,15 +12,15 @@ import (
 // Format is the version of the database and of its lines.
 const Format = 1
 
-// MaxRecord is the most bytes that one stored or exported line takes, its line break included.
-const MaxRecord = 8 << 10
+// maxRecord is the most bytes that one stored or exported line takes, its line break included.
+const maxRecord = 8 << 10
 
 // A line is {"v":1,"seq":N,"prev":"HEX",FIELDS,"hash":"HEX"}, and its hash covers every byte before
 // ,"hash":. The line is stored and exported as it was hashed, so no reader needs a canonical encoding.
 const (
 	genesis = "0000000000000000000000000000000000000000000000000000000000000000"
 	sealLen = len(`,"hash":"` + genesis + `"}`)
-	maxBody = MaxRecord - len(`{"v":1,"seq":9223372036854775807,"prev":"`+genesis+`",`+`,"spooled":true`+"\n") - sealLen
+	maxBody = maxRecord - len(`{"v":1,"seq":9223372036854775807,"prev":"`+genesis+`",`+`,"spooled":true`+"\n") - sealLen
 )
 
 // Head names the end of a chain. Kept elsewhere, it pins everything up to it.
@@ -51,7 +51,7 @@ func seal(line, covered []byte) (sealed []byte, hash string) {
 
 // link makes the line that follows h from a record's JSON, and moves h to it.
 func (h *Head) link(body []byte) []byte {
-	line := h.opening(make([]byte, 0, len(body)+MaxRecord-maxBody))
+	line := h.opening(make([]byte, 0, len(body)+maxRecord-maxBody))
 	line = append(line, body[1:len(body)-1]...)
 	line, h.Hash = seal(line, line)
 	h.Seq++

@@ -24,7 +24,7 @@ func stored(t *testing.T, r Record) Record {
 	e, err := encode(&got)
 	must(t, err)
 	head := Head{math.MaxInt64 - 1, genesis}
-	if line := head.link(e.body); len(line)+1 > MaxRecord || !json.Valid(line) || !utf8.Valid(line) {
+	if line := head.link(e.body); len(line)+1 > maxRecord || !json.Valid(line) || !utf8.Valid(line) {
 		t.Fatalf("%d bytes: %q", len(line), line)
 	}
 	return got

@@ -57,7 +57,7 @@ type Record struct {
 	Source  string   `json:"source,omitempty"`  // see NoteConfig
 	Digest  string   `json:"digest,omitempty"`  // see NoteConfig
 	Through *Head    `json:"through,omitempty"` // of a Cut: the last record removed
-	Clipped []string `json:"clipped,omitempty"` // the fields that were shortened to fit MaxRecord
+	Clipped []string `json:"clipped,omitempty"` // the fields that were shortened to fit maxRecord
 	Spooled bool     `json:"spooled,omitempty"` // it waited in the spool, outside the chain
 	Hash    string   `json:"hash,omitempty"`
 }

@@ -65,7 +65,7 @@ func (sp *spool) measure() error {
 	if err != nil {
 		return err
 	}
-	buf := make([]byte, min(size, MaxRecord))
+	buf := make([]byte, min(size, maxRecord))
 	if _, err := sp.file.ReadAt(buf, size-int64(len(buf))); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (sp *spool) resume(mark string) int64 {
 
 // read returns the next batch of records, and the offset after it.
 func (sp *spool) read(offset int64) (records []Record, next int64, err error) {
-	lines := bufio.NewReaderSize(io.NewSectionReader(sp.file, offset, sp.end-offset), MaxRecord)
+	lines := bufio.NewReaderSize(io.NewSectionReader(sp.file, offset, sp.end-offset), maxRecord)
 	for offset < sp.end && len(records) < mergeBatch {
 		var r Record
 		line, err := lines.ReadSlice('\n')

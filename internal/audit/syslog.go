@@ -13,8 +13,8 @@ import (
 	"github.com/auscult/auscult/internal/redact"
 )
 
-// SyslogTag identifies our records in syslog and the journal.
-const SyslogTag = "auscult"
+// syslogTag identifies our records in syslog and the journal.
+const syslogTag = "auscult"
 
 // Syslog hands records to this machine's syslog socket, which journald or a syslog daemon reads. They
 // are not chained, but once sent they are beyond the reach of our account.
@@ -52,7 +52,7 @@ func (s *Syslog) send(line []byte) error {
 	const authprivInfo = 10<<3 | 6
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	message := fmt.Appendf(nil, "<%d>%s %s[%d]: %s%s\n", authprivInfo, time.Now().Format(time.Stamp), SyslogTag, os.Getpid(), redact.AuditMark, line)
+	message := fmt.Appendf(nil, "<%d>%s %s[%d]: %s%s\n", authprivInfo, time.Now().Format(time.Stamp), syslogTag, os.Getpid(), redact.AuditMark, line)
 	for {
 		fresh := s.conn == nil
 		if fresh {

@@ -41,7 +41,7 @@ func TestForwardingOutlivesTheDaemon(t *testing.T) {
 		}
 		var export strings.Builder
 		must(t, mustRead(t, dir).Export(t.Context(), &export))
-		buf := make([]byte, 2*MaxRecord)
+		buf := make([]byte, 2*maxRecord)
 		n, err := daemon.Read(buf)
 		must(t, err)
 		if _, line, found := strings.Cut(string(buf[:n]), "]: "+redact.AuditMark); !found || !strings.HasSuffix(export.String(), "\n"+line) {

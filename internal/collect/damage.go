@@ -10,7 +10,7 @@ import (
 	"github.com/auscult/auscult/internal/linux"
 )
 
-// LikelyDamage is BrokenPackages for a host that is probably well. The databases take megabytes, so they are read
+// LikelyDamage is brokenPackages for a host that is probably well. The databases take megabytes, so they are read
 // only on a sign: an unfinished state in dpkg's, a journal that it left, or a change to rpm's or apk's in the last day.
 func LikelyDamage(ctx context.Context, h host.Host) (linux.PackageDamage, error) {
 	var unfinished []byte
@@ -36,5 +36,5 @@ func LikelyDamage(ctx context.Context, h host.Host) (linux.PackageDamage, error)
 	}) {
 		return linux.PackageDamage{}, nil
 	}
-	return BrokenPackages(ctx, h)
+	return brokenPackages(ctx, h)
 }

@@ -81,7 +81,7 @@ func (t *tree) add(info host.Info) {
 	parent := t.dir(parentOf(info.Path))
 	parent.Used, parent.Entries = parent.Used+info.Used, parent.Entries+1
 	if info.Used > t.floor {
-		t.files = append(t.files, linux.Usage{Path: info.Path, Used: info.Used, Entries: 1, Modified: info.Modified, UID: info.UID})
+		t.files = append(t.files, linux.Usage{Path: info.Path, Used: info.Used, Entries: 1, Modified: info.Modified})
 		if len(t.files) > 4*t.top && t.top > 0 {
 			t.files = leading(t.files, t.top, bytesOf)
 			t.floor = t.files[t.top-1].Used

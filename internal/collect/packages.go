@@ -68,9 +68,9 @@ func Packages(ctx context.Context, h host.Host) (Installed, error) {
 	return in, nil
 }
 
-// BrokenPackages finds what an unfinished run of a package manager left behind.
+// brokenPackages finds what an unfinished run of a package manager left behind.
 // It is status.Unavailable on a host without dpkg, rpm or apk.
-func BrokenPackages(ctx context.Context, h host.Host) (linux.PackageDamage, error) {
+func brokenPackages(ctx context.Context, h host.Host) (linux.PackageDamage, error) {
 	in, err := Packages(ctx, h)
 	broken := slices.DeleteFunc(in.Packages, func(p linux.Package) bool { return p.State == "" })
 	return linux.PackageDamage{Interrupted: in.Interrupted, Packages: broken}, err

@@ -21,8 +21,7 @@ func denialRules() []Rule {
 // denied is one kind of denial, with the last line that reports it.
 type denied struct {
 	linux.Denial
-	line  Line
-	count int
+	line Line
 }
 
 // denials reads the audit records, which go to auditd's log if that runs and else to the kernel's.
@@ -43,10 +42,8 @@ func (f *Facts) denials() (all []*denied) {
 			continue
 		}
 		seen[l.Text] = true
-		if i := slices.IndexFunc(all, func(o *denied) bool { return o.Program == d.Program && o.Subject == d.Subject }); i >= 0 {
-			all[i].count++
-		} else if len(all) < most {
-			all = append(all, &denied{d, l, 1})
+		if len(all) < most && !slices.ContainsFunc(all, func(o *denied) bool { return o.Program == d.Program && o.Subject == d.Subject }) {
+			all = append(all, &denied{d, l})
 		}
 	}
 	return all

@@ -12,7 +12,6 @@ import (
 
 // Submission is a script or a proposal, as a Reviewer gets it: whole, and redacted.
 type Submission struct {
-	Caller     Caller
 	Host, Tool string
 	Args       []tool.Field
 	// Proposal is false, and Preview empty, for a sandboxed script.
@@ -34,7 +33,7 @@ func (e *Engine) review(ctx context.Context, j *job, t *policy.Target, preview c
 	if e.options.Reviewer == nil {
 		return nil, nil
 	}
-	s := Submission{Caller: j.Caller, Host: t.Name, Tool: j.Tool, Proposal: j.call.Tool.Risk == tool.Change, Preview: preview}
+	s := Submission{Host: t.Name, Tool: j.Tool, Proposal: j.call.Tool.Risk == tool.Change, Preview: preview}
 	for _, f := range j.Args {
 		s.Args = append(s.Args, tool.Field{Name: f.Name, Value: j.mask.Screen(f.Value)})
 	}

@@ -20,8 +20,8 @@ import (
 	"github.com/auscult/auscult/internal/store"
 )
 
-// MaxLife is the longest grant. For longer, the operator enables the toolset.
-const MaxLife = 24 * time.Hour
+// maxLife is the longest grant. For longer, the operator enables the toolset.
+const maxLife = 24 * time.Hour
 
 // An era lasts from one stop to the next. Grants are signed for one, so a row that is put back after a stop is dead.
 const tables = `
@@ -93,7 +93,7 @@ func (b *Book) Add(ctx context.Context, toolset string, hosts []string, life tim
 
 // CheckLife accepts the lengths that a grant can have.
 func CheckLife(life time.Duration) error {
-	if life < 2*time.Second || life > MaxLife {
+	if life < 2*time.Second || life > maxLife {
 		return errors.New("a grant lasts from 2s to 24h; for longer, enable the toolset with [tools] toolsets")
 	}
 	return nil
@@ -191,6 +191,6 @@ type row struct {
 
 func (r row) verify(list approval.List) (policy.Grant, error) {
 	const skew = 5 * time.Minute // between servers
-	a, err := list.Verify(r.Signed, subject(r.toolset, r.hosts, r.era), time.Now(), MaxLife+skew)
+	a, err := list.Verify(r.Signed, subject(r.toolset, r.hosts, r.era), time.Now(), maxLife+skew)
 	return policy.Grant{Toolset: r.toolset, Hosts: strings.Split(r.hosts, ","), Approver: a.Approver, Expires: a.Expires}, err
 }

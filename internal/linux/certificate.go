@@ -11,7 +11,6 @@ type Certificate struct {
 	// Name is the common name or else the first DNS name.
 	Name                string
 	NotBefore, NotAfter time.Time
-	Authority           bool
 }
 
 // ParseCertificates reads those of a PEM file, in order, or the one of a DER file. Keys are passed over.
@@ -22,7 +21,7 @@ func ParseCertificates(data []byte) (all []Certificate) {
 			if name == "" && len(c.DNSNames) > 0 {
 				name = c.DNSNames[0]
 			}
-			all = append(all, Certificate{name, c.NotBefore, c.NotAfter, c.IsCA})
+			all = append(all, Certificate{name, c.NotBefore, c.NotAfter})
 		}
 	}
 	add(data)

@@ -120,7 +120,7 @@ func (c *Container) Ending() string {
 		// Podman often leaves OOMKilled unset, and Docker does when it was the host that ran out.
 		return "exited with status 137 (SIGKILL: from the OOM killer, a kill, or a stop that timed out)"
 	case signal > 0 && signal <= lastSignal:
-		return fmt.Sprintf("exited with status %d (%s)", c.ExitCode, SignalName(signal))
+		return fmt.Sprintf("exited with status %d (%s)", c.ExitCode, signalName(signal))
 	case c.ExitCode > signalled: // systemd's meanings do not hold here
 		return fmt.Sprintf("exited with status %d", c.ExitCode)
 	}

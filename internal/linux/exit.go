@@ -31,9 +31,9 @@ func (e Exit) String() string {
 		}
 		return fmt.Sprintf("exited with status %d", e.Status)
 	case Killed:
-		return "was killed by " + SignalName(e.Status)
+		return "was killed by " + signalName(e.Status)
 	case Dumped:
-		return "dumped core on " + SignalName(e.Status)
+		return "dumped core on " + signalName(e.Status)
 	}
 	return ""
 }
@@ -72,8 +72,8 @@ func (e Exit) Meaning() string {
 	}[e.Status]
 }
 
-// SignalName names one of Linux's signals, whatever system we run on.
-func SignalName(signal int) string {
+// signalName names one of Linux's signals, whatever system we run on.
+func signalName(signal int) string {
 	names := strings.Fields("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT " +
 		"CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS")
 	if signal < 1 || signal > len(names) {

@@ -29,12 +29,12 @@ func TestParsers(t *testing.T) {
 	for name, c := range map[string]struct{ got, want any }{
 		"stat with a hostile name": {
 			first(ParseProcessStat([]byte("42 (a b) c) S 7 42 40 0 -1 4194560 1 0 2 0 30 12 0 0 20 -5 3 0 999 4096 25 0\n"))),
-			ProcessStat{PID: 42, Name: "a b) c", State: 'S', Parent: 7, Session: 40, MajorFaults: 2, Ticks: 42, Nice: -5, Threads: 3, StartTick: 999, Virtual: 4096, ResidentPages: 25},
+			ProcessStat{PID: 42, Name: "a b) c", State: 'S', Parent: 7, Session: 40, Ticks: 42, Nice: -5, Threads: 3, StartTick: 999, Virtual: 4096, ResidentPages: 25},
 		},
 		"stat cut short": {accepted(ParseProcessStat([]byte("42 (a) S 7 "))), false},
 		"status": {
 			first(ParseProcessStatus([]byte("Name:\tUid: 5 5\nTgid:\t9\nUid:\t1\t2\t3\t4\nGid:\t5\t6\t7\t8\nNSpid:\t9\t1\nVmRSS:\t  10 kB\nVmSwap:\t2 kB\n"))),
-			ProcessStatus{UID: 2, GID: 6, Leader: 9, InnerPID: 1, Resident: 10240, Swap: 2048},
+			ProcessStatus{UID: 2, Leader: 9, InnerPID: 1, Resident: 10240, Swap: 2048},
 		},
 		"limits": {
 			ParseLimits([]byte("Max open files            1024                 524288               files\nMax core file size        0                    unlimited            bytes\n")),

@@ -4,12 +4,12 @@ package linux
 type Memory struct {
 	Total, Free, Available int64
 	// Cache is buffers, the page cache and reclaimable slabs: free's "buff/cache".
-	Cache                  int64
-	Shared, Dirty          int64
-	Anonymous, Kernel      int64 // Kernel is unreclaimable slabs, stacks and page tables
-	HugePages              int64
-	Committed, CommitLimit int64
-	SwapTotal, SwapFree    int64
+	Cache               int64
+	Shared, Dirty       int64
+	Anonymous, Kernel   int64 // Kernel is unreclaimable slabs, stacks and page tables
+	HugePages           int64
+	Committed           int64
+	SwapTotal, SwapFree int64
 }
 
 // Used is what cannot be had without swapping, as free has counted it since procps 4.
@@ -40,8 +40,6 @@ func ParseMeminfo(data []byte) (Memory, bool) {
 			m.HugePages = n
 		case "Committed_AS":
 			m.Committed = n
-		case "CommitLimit":
-			m.CommitLimit = n
 		case "SwapTotal":
 			m.SwapTotal = n
 		case "SwapFree":

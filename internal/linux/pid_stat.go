@@ -15,7 +15,6 @@ type ProcessStat struct {
 	State                ProcessState
 	Kernel               bool // a kernel thread
 	Nice, Threads        int
-	MajorFaults          int64
 	Ticks                int64 // user and system, since it started
 	StartTick            int64 // since boot
 	Virtual              int64 // bytes
@@ -65,8 +64,8 @@ func ParseProcessStat(data []byte) (ProcessStat, bool) {
 	return ProcessStat{
 		PID: int(number(pid)), Name: rest[:end], State: ProcessState(f[0][0]),
 		Parent: int(number(f[1])), Session: int(number(f[3])), Kernel: number(f[6])&kernelThread != 0,
-		MajorFaults: number(f[9]), Ticks: number(f[11]) + number(f[12]),
-		Nice: int(number(f[16])), Threads: int(number(f[17])), StartTick: number(f[19]),
+		Ticks: number(f[11]) + number(f[12]),
+		Nice:  int(number(f[16])), Threads: int(number(f[17])), StartTick: number(f[19]),
 		Virtual: number(f[20]), ResidentPages: number(f[21]),
 	}, true
 }

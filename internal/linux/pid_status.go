@@ -4,12 +4,12 @@ import "strings"
 
 // ProcessStatus is what /proc/PID/status adds to stat. Sizes are bytes.
 type ProcessStatus struct {
-	// UID and GID are the effective ones.
-	UID, GID int
+	// UID is the effective one.
+	UID int
 	// Leader is the process that a thread belongs to.
-	Leader, Tracer          int
-	Resident, PeakResident  int64
-	Anonymous, Shared, Swap int64
+	Leader, Tracer         int
+	Resident, PeakResident int64
+	Anonymous, Swap        int64
 	// InnerPID is its number in its own PID namespace, if that is not ours.
 	InnerPID int
 }
@@ -23,8 +23,6 @@ func ParseProcessStatus(data []byte) (s ProcessStatus, ok bool) {
 		switch name {
 		case "Uid":
 			s.UID, ok = int(number(f[1])), n > 1
-		case "Gid":
-			s.GID = int(number(f[1]))
 		case "Tgid":
 			s.Leader = int(number(f[0]))
 		case "TracerPid":
@@ -39,8 +37,6 @@ func ParseProcessStatus(data []byte) (s ProcessStatus, ok bool) {
 			s.PeakResident = number(f[0]) << 10
 		case "RssAnon":
 			s.Anonymous = number(f[0]) << 10
-		case "RssShmem":
-			s.Shared = number(f[0]) << 10
 		case "VmSwap":
 			s.Swap = number(f[0]) << 10
 			return s, ok // the other half of the file is of no use here

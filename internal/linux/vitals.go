@@ -52,5 +52,4 @@ type Usage struct {
 	Used     int64
 	Entries  int
 	Modified time.Time // of a file
-	UID      int       // of a file
 }

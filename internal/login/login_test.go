@@ -39,7 +39,7 @@ func TestTokensOnEachDatabase(t *testing.T) {
 		if list, err := ts.List(ctx); err != nil || len(list) != 3 || list[0].State() != "revoked" || list[2].State() != "valid" {
 			t.Error(list, err)
 		}
-		for name, life := range map[string]time.Duration{"a b": time.Hour, "": time.Hour, "never": 0, "ever": MaxLife + 1} {
+		for name, life := range map[string]time.Duration{"a b": time.Hour, "": time.Hour, "never": 0, "ever": maxLife + 1} {
 			if _, _, err := ts.Create(ctx, name, nil, life); err == nil {
 				t.Errorf("%q got a token for %s", name, life)
 			}

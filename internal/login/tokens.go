@@ -22,8 +22,8 @@ const tokenPrefix = "auscult_"
 
 // How long a local token lasts.
 const (
-	DefaultLife = 30 * 24 * time.Hour
-	MaxLife     = 366 * 24 * time.Hour
+	defaultLife = 30 * 24 * time.Hour
+	maxLife     = 366 * 24 * time.Hour
 )
 
 // Token describes a local token. It holds no secret.
@@ -91,7 +91,7 @@ func (ts *Tokens) Create(ctx context.Context, name string, roles []string, life 
 	if err := config.CheckHostName(name); err != nil {
 		return "", t, err
 	}
-	if life < time.Second || life > MaxLife {
+	if life < time.Second || life > maxLife {
 		return "", t, errors.New("a token lasts from 1s to 366d")
 	}
 	now := time.Now()
@@ -99,7 +99,7 @@ func (ts *Tokens) Create(ctx context.Context, name string, roles []string, life 
 	t = Token{ID: strings.ToLower(rand.Text()[:10]), Name: name, Roles: roles, Created: now, Expires: now.Add(life)}
 	return secret, t, ts.Write(ctx, func(tx store.Querier) error {
 		// The audit log remembers those that ended long ago.
-		if _, err := tx.Exec(ctx, "DELETE FROM tokens WHERE expires < $1", now.Add(-DefaultLife).UnixMilli()); err != nil {
+		if _, err := tx.Exec(ctx, "DELETE FROM tokens WHERE expires < $1", now.Add(-defaultLife).UnixMilli()); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7)",

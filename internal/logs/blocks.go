@@ -18,10 +18,10 @@ type block struct {
 	file *File
 	// seq counts the blocks of a call from 0, in the order that workers get them. Each is visited, even if empty.
 	seq int
-	// The block that follows in the file has this one's end as its offset. Both are the same on every run.
-	offset, end int64
-	buf         []byte
-	from, to    int
+	// offset is the same on every run.
+	offset   int64
+	buf      []byte
+	from, to int
 }
 
 // defaultBudget applies when Files sets none.
@@ -184,7 +184,7 @@ func (p *pour) handOut(f *File, c chunk) {
 	}
 	breakAtHoles(c.buf)
 	b := block{
-		file: f, seq: p.seq, offset: c.own.From, end: c.own.To,
+		file: f, seq: p.seq, offset: c.own.From,
 		buf: (<-p.empty)[:0], from: c.lineFrom(c.own.From), to: c.lineFrom(c.own.To),
 	}
 	if b.from == b.to || !c.dressed() && c.buf[b.to-1] == '\n' && !hasLongLine(c.buf[b.from:b.to]) {

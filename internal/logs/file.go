@@ -46,10 +46,9 @@ const endless = math.MaxInt64 / 2
 
 // Meta describes a file at the moment that it was opened.
 type Meta struct {
-	Path       string
-	Size       int64
-	Modified   time.Time
-	Dev, Inode uint64
+	Path     string
+	Size     int64
+	Modified time.Time
 	// Zone is the host's, for times that name none.
 	Zone *time.Location
 }

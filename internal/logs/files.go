@@ -99,11 +99,11 @@ func (s Files) open(ctx context.Context, path string) (*File, error) {
 func (s Files) skip(path string, err error, covered *[]Coverage) error {
 	named := !s.Directory && path == s.Logs[0][0]
 	switch {
-	case named && status.Of(err) == status.Failed && !errors.Is(err, ErrBinary):
+	case named && status.Of(err) == status.Failed && !errors.Is(err, errBinary):
 		return fmt.Errorf("%s: %w", path, err)
 	case named:
 		return err
-	case s.Directory && errors.Is(err, ErrBinary):
+	case s.Directory && errors.Is(err, errBinary):
 		*covered = append(*covered, Coverage{Path: path, Part: Binary})
 	default:
 		s.Missed(path, err)

@@ -17,8 +17,8 @@ const (
 	longestHole = 256 << 20
 )
 
-// ErrBinary marks a file that is not text.
-var ErrBinary = errors.New("not text")
+// errBinary marks a file that is not text.
+var errBinary = errors.New("not text")
 
 // sample reads both ends of the file at once, and learns from them how to read the rest.
 func (f *File) sample(ctx context.Context, head, tail int64) error {
@@ -80,7 +80,7 @@ func (f *File) sampleText(ctx context.Context) error {
 		kind = "a file with only NUL bytes at both ends (sparse or preallocated)"
 	}
 	if kind != "" {
-		return fmt.Errorf("%s is %s, %w", f.Path, kind, ErrBinary)
+		return fmt.Errorf("%s is %s, %w", f.Path, kind, errBinary)
 	}
 	return nil
 }

@@ -41,8 +41,8 @@ func (q SummaryQuery) end() time.Time {
 type Summary struct {
 	// Patterns come gravest first; within a level, those with a trend and then the commonest.
 	Patterns []Pattern
-	// Records counts those that the query kept, a stack trace as part of its first line. Undated is how many had no time.
-	Records, Undated int
+	// Records counts those that the query kept, a stack trace as part of its first line.
+	Records int
 	// Compared is the earliest time seen before the window.
 	Compared  time.Time
 	Histogram *Histogram
@@ -86,7 +86,7 @@ func (s *Summariser) Summary(cut bool) Summary {
 		all.merge(other)
 	}
 	patterns, dropped := all.miner.Patterns()
-	sum := Summary{Records: all.records, Undated: all.undated, Histogram: all.histogram, Dropped: dropped.Count}
+	sum := Summary{Records: all.records, Histogram: all.histogram, Dropped: dropped.Count}
 	for _, p := range patterns {
 		marked := Pattern{Pattern: p}
 		// What the miner dropped could have been this pattern's past.

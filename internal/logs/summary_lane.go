@@ -12,12 +12,12 @@ import (
 // lane is a share of a summary, which one goroutine at a time adds to.
 type lane struct {
 	digest
-	since, until     int64
-	miner            *pattern.Miner
-	histogram        *Histogram
-	records, undated int
-	logs             map[string]*seenTimes
-	spare            []pattern.Token
+	since, until int64
+	miner        *pattern.Miner
+	histogram    *Histogram
+	records      int
+	logs         map[string]*seenTimes
+	spare        []pattern.Token
 }
 
 // seenTimes is the earliest records of a log, in the window and before it, whatever the query keeps.
@@ -88,9 +88,7 @@ func (l *lane) count(r *pattern.Record) {
 	if r.Before {
 		return
 	}
-	if l.records++; r.Time == 0 {
-		l.undated++
-	} else {
+	if l.records++; r.Time != 0 {
 		l.histogram.add(r.Time, r.Level)
 	}
 }
@@ -99,7 +97,6 @@ func (l *lane) merge(other *lane) {
 	l.miner.Merge(other.miner)
 	l.histogram.merge(other.histogram)
 	l.records += other.records
-	l.undated += other.undated
 	for name, theirs := range other.logs {
 		ours := l.log(name)
 		ours.within, ours.before = min(ours.within, theirs.within), min(ours.before, theirs.before)

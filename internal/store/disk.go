@@ -53,7 +53,7 @@ func Unwritable(dir string, err error) string {
 		return diskReadOnly
 	case errors.Is(err, fs.ErrPermission):
 		return "is not writable by this user"
-	case errors.Is(err, ErrNoDirectory):
+	case errors.Is(err, errNoDirectory):
 		return "cannot be created"
 	}
 	return ""

@@ -106,12 +106,12 @@ func (db *DB) each(ctx context.Context, run func(context.Context, string, ...any
 
 func checkText(args []any) error {
 	for _, arg := range args {
-		if v := reflect.ValueOf(arg); v.Kind() == reflect.String && !IsText(v.String()) {
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.String && !isText(v.String()) {
 			return ErrNotText
 		}
 	}
 	return nil
 }
 
-// IsText reports whether a TEXT column can hold s. Anything else belongs in a BYTEA, as []byte.
-func IsText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
+// isText reports whether a TEXT column can hold s. Anything else belongs in a BYTEA, as []byte.
+func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }

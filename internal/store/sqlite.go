@@ -16,8 +16,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// ErrNoDirectory says that a database's directory is missing for good.
-var ErrNoDirectory = errors.New("its directory cannot be created")
+// errNoDirectory says that a database's directory is missing for good.
+var errNoDirectory = errors.New("its directory cannot be created")
 
 // SQLite returns the database in a state directory. Its first use creates both, for their owner alone.
 func SQLite(dir string) *DB {
@@ -74,7 +74,7 @@ func RetryBusy(setUp func() error) error {
 func CreatePrivate(path string) (fs.FileInfo, error) {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoDirectory, err)
+		return nil, fmt.Errorf("%w: %w", errNoDirectory, err)
 	}
 	// Exclusive, because closing an existing database would drop this process's locks on it.
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {

@@ -94,12 +94,9 @@ func (s state) rank() int { return slices.Index(states(), s) }
 
 // diagnosis is the part of diagnose's data that decides a state.
 type diagnosis struct {
-	Findings []struct {
-		Severity diagnose.Severity
-		Title    string
-	}
-	Counts map[diagnose.Severity]int
-	Blind  bool
+	Findings []struct{ Title string }
+	Counts   map[diagnose.Severity]int
+	Blind    bool
 }
 
 func stateOf(r tool.Result, d diagnosis) state {

@@ -198,7 +198,7 @@ func request(h *Head, b []byte, i int) bool {
 	if end == i || status < 10 || b[end+1] != ' ' || !isDigit(at(b, end+4)) || at(b, end+5) > ' ' {
 		return false
 	}
-	h.Level, h.Kind, h.Message = FromStatus(status*10), Request, Span{i + 1, len(b)}
+	h.Level, h.Kind, h.Message = fromStatus(status*10), Request, Span{i + 1, len(b)}
 	return true
 }
 

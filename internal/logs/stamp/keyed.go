@@ -126,7 +126,7 @@ func (p *Parser) take(h *Head, r *record, b, key []byte, value Span) {
 		}
 	case "status", "status_code", "statusCode":
 		if len(text) == 3 && skipDigits(text, 0) == 3 {
-			r.status = FromStatus(number(text))
+			r.status = fromStatus(number(text))
 		}
 	case "msg", "message", "@message", "@m", "@mt", "MESSAGE", "Message", "event", "log":
 		if !r.hasMessage && (len(text) > 0 || string(key) == "log") {

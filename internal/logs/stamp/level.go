@@ -23,8 +23,8 @@ func FromPriority(priority int) Level {
 	return [...]Level{Critical, Critical, Critical, Error, Warning, Notice, Info, Debug}[priority&7]
 }
 
-// FromStatus converts an HTTP status: 5xx is an error and 4xx a warning.
-func FromStatus(status int) Level {
+// fromStatus converts an HTTP status: 5xx is an error and 4xx a warning.
+func fromStatus(status int) Level {
 	switch status / 100 {
 	case 5:
 		return Error

@@ -16,8 +16,8 @@ import (
 	"github.com/auscult/auscult/internal/store"
 )
 
-// Connections is the most that one process opens.
-const Connections = 8
+// mostConnections is the most that one process opens.
+const mostConnections = 8
 
 // session holds whatever the database's defaults are. A writer that waited for its turn must see what the
 // last one wrote; a machine that died in a transaction must not keep the turn; and a commit must be synced.
@@ -46,8 +46,8 @@ func Open(url string) (*store.DB, error) {
 				_, err := conn.Exec(ctx, session)
 				return err
 			}))
-			pool.SetMaxOpenConns(Connections)
-			pool.SetMaxIdleConns(Connections)
+			pool.SetMaxOpenConns(mostConnections)
+			pool.SetMaxIdleConns(mostConnections)
 			pool.SetConnMaxLifetime(time.Hour)
 			return pool, nil
 		},

@@ -34,6 +34,6 @@ func (h *Host) Open(ctx context.Context, name string) (*logs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	meta := logs.Meta{Path: file.Path, Size: file.Size, Modified: file.Modified, Dev: file.Dev, Inode: file.Inode, Zone: self.Zone}
+	meta := logs.Meta{Path: file.Path, Size: file.Size, Modified: file.Modified, Zone: self.Zone}
 	return logs.NewFile(meta, raw).Masked(h.Mask), nil
 }

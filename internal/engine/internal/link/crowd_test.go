@@ -126,7 +126,7 @@ func TestOnlyLargeRepliesShareMemory(t *testing.T) {
 	if _, err := c.ReadAll(bytes.NewReader(make([]byte, freeBytes))); err != nil {
 		t.Errorf("a usual reply: %v", err)
 	}
-	if _, err := c.ReadAll(bytes.NewReader(make([]byte, freeBytes+1))); !errors.Is(err, ErrBulk) || c.held.Load() != sharedBytes {
+	if _, err := c.ReadAll(bytes.NewReader(make([]byte, freeBytes+1))); !errors.Is(err, errBulk) || c.held.Load() != sharedBytes {
 		t.Errorf("a large reply: %v, and %d bytes stay held", err, c.held.Load()-sharedBytes)
 	}
 }
