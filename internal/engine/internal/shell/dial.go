@@ -172,18 +172,18 @@ func (s *stream) answerSudo(l *link.Link, password func() (string, error)) error
 	}
 }
 
-// parseHello reads the loop's stat line, time, uids and user; the start of a program and the page size; and the zone file.
+// parseHello reads the loop's stat line, time, uids, user and page size; then an auxiliary vector and the zone file.
 func parseHello(hello []byte, at time.Time) (host.Self, error) {
-	text, rest, _ := bytes.Cut(hello, []byte{0})
-	smaps, zone, _ := bytes.Cut(rest, []byte{0})
+	text, files, _ := bytes.Cut(hello, []byte{0})
+	auxv, zone, _ := bytes.Cut(files, []byte("TZif"))
 	lines := strings.Split(string(text), "\n")
 	stat := strings.Fields(lines[0][strings.LastIndexByte(lines[0], ')')+1:])
 	if len(lines) < 4 || len(stat) < 4 {
 		return host.Self{}, errGarbled
 	}
 	session, badSession := strconv.Atoi(stat[3])
-	var uid int
-	_, badUID := fmt.Sscanf(lines[2], "Uid: %d %d", new(int), &uid)               // the second is the effective one
+	var uid int // the second is the effective one
+	_, badUID := fmt.Sscanf(lines[2], "Uid: %d %d", new(int), &uid)
 	clock, badClock := strconv.ParseFloat(strings.TrimRight(lines[1], ".%N"), 64) // BusyBox may lack %N
 	if errors.Join(badSession, badUID, badClock) != nil {
 		return host.Self{}, errGarbled
@@ -192,16 +192,16 @@ func parseHello(hello []byte, at time.Time) (host.Self, error) {
 		UID: uid, User: lines[3], PageSize: 4096, Zone: time.UTC, Sessions: []int{session},
 		Skew: time.UnixMicro(int64(clock * 1e6)).Sub(at),
 	}
-	if elf := []byte("\x7fELF"); bytes.HasPrefix(smaps, elf) && len(smaps) > 5 && smaps[5] == 2 {
+	if len(auxv) > 0 && auxv[0] == 0 { // it starts with a word that holds a small number
 		self.Order = linux.BigEndian
 	}
-	if _, size, found := bytes.Cut(smaps, []byte("KernelPageSize:")); found {
+	if _, size, found := bytes.Cut(text, []byte("KernelPageSize:")); found {
 		kib, _, _ := bytes.Cut(size, []byte("kB"))
 		if n, err := strconv.Atoi(string(bytes.TrimSpace(kib))); err == nil && n > 0 {
 			self.PageSize = n << 10
 		}
 	}
-	if location, err := time.LoadLocationFromTZData("host", zone); err == nil {
+	if location, err := time.LoadLocationFromTZData("host", append([]byte("TZif"), zone...)); err == nil {
 		self.Zone = location
 	}
 	return self, nil

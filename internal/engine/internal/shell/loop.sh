@@ -64,12 +64,10 @@ hello() {
 	printf '\nauscult ready\n%s\n' "$line"
 	which date && $program +%s.%N
 	field Uid: "/proc/$$/status"
-	which id && $program -un 2>/dev/null
-	read -r line 2>/dev/null <"/proc/$$/exe"
-	printf '\0%.6s' "$line"
+	which id && $program -un 2>/dev/null || echo
 	field KernelPageSize: "/proc/$$/smaps"
 	printf '\0'
-	$head -c 65536 /etc/localtime 2>/dev/null
+	$head -qc 65536 /proc/self/auxv /etc/localtime 2>/dev/null
 	printf 'auscult listens\n'
 }
 
