@@ -30,7 +30,7 @@ func environmentOf(packages int) load {
 
 func sourcesOf(files int) load {
 	return load{Full: true, Down: "rm -r /srv/dev", Up: fmt.Sprintf(`mkdir /srv/dev; cd /srv/dev; touch pyproject.toml Dockerfile
-		for i in $(seq $((%d * SCALE))); do { seq -f 'print(%%g)' 50; echo 'eval(input())'; } >m$i.py; done`, files)}
+		for i in $(seq $((%d * SCALE))); do { seq -f 'print(%%g)' 10; echo 'eval(input())'; } >m$i.py; done`, files)}
 }
 
 func devCases() (cases []benchCase) {

@@ -39,6 +39,9 @@ func race(o options, want string, runners ...runner) error {
 		first = 0
 	}
 	for round := first; round < o.Rounds && (round < o.MinRounds || time.Now().Before(deadline)); round++ {
+		if round == -1 && time.Now().After(deadline) { // what is so slow needs one warm-up
+			continue
+		}
 		for _, i := range order.Perm(len(runners)) {
 			took, err := runners[i].once(want)
 			if err != nil {

@@ -17,7 +17,7 @@ func measureSSH(ctx context.Context, h *lab.Host, o options, c benchCase) (*figu
 		return nil, err
 	}
 	// Each run of the CLI logs in, so it races a fresh ssh, and apart: a login disturbs what follows it.
-	o.Rounds = min(o.Rounds, o.MinRounds)
+	o.Rounds, o.NoWarmUp = min(o.Rounds, o.MinRounds), true
 	err := race(o, c.Want,
 		program("CLI", &f.CLI, func() *exec.Cmd { return h.Auscult(lab.SSHRoot, c.cliArgs()...) }),
 		program("ssh", &f.ColdClassic, func() *exec.Cmd { return ssh(h, nil, c.Classic) }))
