@@ -63,7 +63,7 @@ func (s *desk) checkHosts(ctx context.Context, names []string) ([]checkedHost, e
 				return s.engine.Act(ctx, engine.Action{Name: "hosts check", Host: t.Name}, func() (string, error) {
 					proof := harden.Prove(ctx, s.engine.SSH(t.Name, t.Login))
 					if row.Refused = proof.Refused; len(proof.Open) > 0 {
-						row.Status, row.Problem = status.Failed, "the gate's key is not refused: "+strings.Join(proof.Open, ", ")+"; its line needs restrict"
+						row.Status, row.Problem = status.Failed, "the gate's key is not refused: "+strings.Join(proof.Open, ", ")+"; its line needs restrict, or the host was too slow to say"
 					}
 					return fmt.Sprintf("%+v", proof), nil
 				})
