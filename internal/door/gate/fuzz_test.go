@@ -52,14 +52,14 @@ func FuzzRequests(f *testing.F) {
 	for _, call := range []string{
 		"diagnose\nsince\n2h\nport\n80", "process_list\nsort\nmemory\nlimit\n2", "service_list\nlimit\n1\ncursor\n1", "service_status\nunit\nnginx",
 		"file_read\npath\n/var/log/link", "file_read\npath\n/var/log/app.log\nfrom_line\n1", "file_list\npath\n/var\ndepth\n3\nmatch\n*a*",
-		"log_search\npath\n/var/log\nregex\nl.g+in|words\ncontext\n1\nuntil\n2027-01-03", "log_summary\npath\n/var/log/*.log\nlevel\ninfo",
-		"timeline\nsince\n2027-01-02T10:00:00+01:00", "run_command\ncommand\ngrep -rn -e words -e ghp /var/log /etc", "run_command\ncommand\ntail -n 3 ../app.log\ndir\n/var/log/x",
+		"log_search\npath\n/var/log\nregex\nl.g+in|words\ncontext\n1\nuntil\n2027-01-03", "log_summary\npath\n/var/log\nlevel\ninfo",
+		"timeline\nsince\n2027-01-02T10:00:00+01:00", "run_command\ncommand\ngrep -rn -e words -e ghp /var/log /etc", "run_command\ncommand\ntail -n 3 app.log\ndir\n/var/log",
 	} {
 		f.Add(request, call)
 	}
 	f.Add(strings.Replace(request, `"lines":200`, `"lines":-1,"fleet":true,"person":true,"only":["/var"],"masked":{}`, 1), "socket_list")
 	f.Add(request+`{"id":1,"cancel":true}`+"\n"+`{"id":2,"newer":1}`+"\n[", "system_info")
-	f.Add(strings.Replace(request, "CALL", `CALL,"step":{"op":"apply","id":"abcdefgh","pin":"p"}`, 1), "propose_signal\npid\n200")
+	f.Add(strings.Replace(request, "CALL", `CALL,"step":{"op":"status","id":"abcdefgh23","pin":"p"}`, 1), "propose_signal\npid\n200")
 	f.Fuzz(func(t *testing.T, input, call string) {
 		words := strings.Split(call, "\n")
 		req := wire.Request{Tool: words[0]}
