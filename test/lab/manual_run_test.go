@@ -39,7 +39,8 @@ func manualExceptions() []manualException {
 		{pattern: `ssh-keygen -Y verify`, notRun: "it needs a statement and its signature"},
 
 		{pattern: `^docs/(certificates|changes|grants).md: auscult harden`, slow: true},
-		{pattern: `: auscult (approver init|grant script)`, through: "with_passphrase"},
+		{pattern: `: auscult grant script`, slow: true, through: "with_passphrase"}, // it needs that gate
+		{pattern: `: auscult approver init`, through: "with_passphrase"},
 		{pattern: `: auscult-server( +#|$)`, through: "until_healthy"},
 
 		{pattern: `tail -f `, mayFail: "it follows for ever"},
