@@ -30,7 +30,7 @@ type onset struct {
 // onsets lists the services whose errors have a beginning.
 func (f *Facts) onsets() (all []onset) {
 	const fewest, mostUnits, mostLines = 3, 6, 1000
-	isError := func(l Line) bool { return l.reaches(stamp.Error) }
+	isError := func(l Line) bool { return l.reaches(stamp.Error) && !f.harmless(l) }
 	counts := map[string]int{}
 	var names []string
 	units, _ := f.UnitList()

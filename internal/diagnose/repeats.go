@@ -17,8 +17,17 @@ type grumble struct {
 	first, last, thrown Line
 }
 
-// grumbles lists the running services that logged at a level since a time, the loudest first. What strangers
-// provoke on any public host is left out: failed logins, and requests that are too many or for no file.
+// harmless recognises the errors of any healthy server: requests that are too many or for no file, and
+// refusals at a port that listens again, as after a deploy.
+func (f *Facts) harmless(l Line) bool {
+	if l.Errno == errRefused {
+		return slices.ContainsFunc(f.destinations(l.Text), func(d destination) bool { return f.isHere(d) && len(f.listenersOn(d.port)) > 0 })
+	}
+	return strings.Contains(l.Text, "request: ") && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting "))
+}
+
+// grumbles lists the running services that logged at a level since a time, the loudest first. sshd is left
+// out, since strangers provoke its errors.
 func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
 	running := map[string]time.Time{}
 	for _, u := range f.units() {
@@ -28,8 +37,7 @@ func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
 	}
 	for _, l := range f.recentLines() {
 		started, runs := running[l.Unit]
-		if !runs || l.fromManager() || l.Time.Before(since) || l.Time.Before(started) ||
-			strings.Contains(l.Text, "request: ") && (l.Errno == errMissing || strings.Contains(l.Text, "limiting ")) {
+		if !runs || l.fromManager() || l.Time.Before(since) || l.Time.Before(started) || f.harmless(l) {
 			continue
 		}
 		i := slices.IndexFunc(all, func(g grumble) bool { return g.unit == l.Unit })
