@@ -40,9 +40,9 @@ var shopJSON = load{
 }
 
 func summaryCases() []benchCase {
-	everyLine := func(name, path string, staged load) benchCase {
+	everyLine := func(name, path, want string, staged load) benchCase {
 		return benchCase{
-			Name: name, Tool: "log_summary", Args: lab.Args{"path": path}, Load: staged, Want: "logged in from", Local: goal{Classic: 0.1},
+			Name: name, Tool: "log_summary", Args: lab.Args{"path": path}, Load: staged, Want: want, Local: goal{Classic: 0.1},
 			Classic: "sed -E 's/[0-9]+/N/g' " + path + " | sort | uniq -c | sort -rn | head -n 25",
 		}
 	}
@@ -51,8 +51,8 @@ func summaryCases() []benchCase {
 			Name: "log_summary of a short log", Tool: "log_summary", Args: lab.Args{"path": "/var/log/dpkg.log"},
 			Classic: "sed -E 's/[0-9]+/N/g' /var/log/dpkg.log | sort | uniq -c | sort -rn", Want: "status",
 		},
-		everyLine("log_summary of every line", "/var/log/shop.log", shopLog),
-		everyLine("log_summary of JSON lines", "/var/log/shop.json", shopJSON),
+		everyLine("log_summary of every line", "/var/log/shop.log", "logged in from", shopLog),
+		everyLine("log_summary of JSON lines", "/var/log/shop.json", "returned", shopJSON),
 		{
 			Name: "log_search, 500,000 lines", Tool: "log_search", Args: lab.Args{"path": "/var/log/shop.log", "match": "5432 lost"}, Load: shopLog,
 			Classic: "grep '5432 lost' /var/log/shop.log", Want: "shop.Db",
