@@ -11,6 +11,7 @@ var sleepers = load{
 
 func processCases() []benchCase {
 	return []benchCase{
+		{Name: "diagnose, an idle host", Tool: "diagnose", Classic: "top -bn2 -d0.2", Local: goal{Classic: 1}, SSH: goal{Classic: 2, Trips: 12}},
 		{
 			Name: "process_list by memory", Tool: "process_list", Args: lab.Args{"sort": "memory"}, Load: sleepers,
 			Classic: "ps aux", PeerClassic: "ps -e -f --sort -rss", Want: "sleep",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ import (
 )
 
 // notByDefault are the cases that -doors leaves to -run: those that take seconds, and near copies of others.
-const notByDefault = `^log_search [^,]|1 GB|100,000 files|100000 commits, diff|code_scan, 200|by CPU|many connections|one port|by size|` +
+const notByDefault = `^diagnose$|^log_search [^,]|1 GB|100,000 files|100000 commits, diff|code_scan, 200|by CPU|many connections|one port|by size|` +
 	`^run_command [^up]|^net_probe (dns|tls|ping|trace|http, 500)|2,000 files|upgradable`
 
 // hostKinds name the lab host three times, since it logs in to itself.
@@ -176,17 +177,16 @@ func (d doors) race(ctx context.Context, o options, c benchCase, kind string, on
 	}
 	var took [4]time.Duration
 	runners := d.runners(ctx, c.Tool, args, &took)
-	// Each door's first call may take up new settings. One that is too slow to mind that is not made twice.
-	var err error
-	for _, r := range runners[:3] {
-		var first time.Duration
-		if first, err = r.once(c.Want); err != nil || first > time.Second/4 {
-			break
-		}
-	}
+	// The first call takes up new settings, and the second tells whether there is time for more.
+	_, err := runners[0].once(c.Want)
 	if err == nil {
+		warm := o
+		var usual time.Duration
+		if usual, err = runners[1].once(c.Want); usual < 100*time.Millisecond {
+			warm.MinRounds = 3
+		}
 		// The CLI goes apart: a login disturbs what follows it.
-		err = race(o, c.Want, runners[:3]...)
+		err = cmp.Or(err, race(warm, c.Want, runners[:3]...))
 	}
 	if o.Budget /= 4; err == nil {
 		err = race(o, c.Want, runners[3])
