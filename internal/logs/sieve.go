@@ -128,7 +128,14 @@ func (s *sieve) continues(i int) bool {
 		return false
 	}
 	l := s.line(i)
-	return l.Continues() || l.Time == 0 && i > 0 && s.dated && !s.page.long(i-1) && s.line(i-1).Kind == stamp.Preamble
+	switch {
+	case i == 0 || s.page.long(i-1):
+		return l.Continues()
+	case l.Continues():
+		before := s.line(i - 1)
+		return !l.Foreign(l.text, before.Program.In(before.text))
+	}
+	return l.Time == 0 && s.dated && s.line(i-1).Kind == stamp.Preamble
 }
 
 // lookBack finds the nearest line, at or before one and within its reach, that passes a test. It remembers

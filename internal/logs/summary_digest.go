@@ -54,6 +54,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 	// No stack trace is this long: the text is merely indented.
 	const longestTrace = 1500
 	var open *summaryRecord
+	var program []byte // of the open record
 	continued := longestTrace
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimSuffix(line, []byte("\n"))
@@ -65,7 +66,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 		switch {
 		case h.Kind == stamp.Preamble, ownRecord(line, &h):
 			continue
-		case !h.Continues():
+		case !h.Continues(), h.Foreign(line, program):
 			continued = 0
 		case continued < longestTrace:
 			continued++
@@ -77,7 +78,7 @@ func (d *digest) read(p *stamp.Parser, text []byte, last int64, visit func(*summ
 		if open != nil {
 			visit(open)
 		}
-		open = d.start(p, line, &h)
+		open, program = d.start(p, line, &h), h.Program.In(line)
 	}
 	if open != nil {
 		visit(open)

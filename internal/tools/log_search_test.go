@@ -127,3 +127,19 @@ func TestLogSearchOfADirectory(t *testing.T) {
 		t.Error(r.Text)
 	}
 }
+
+func TestATraceInSyslogBelongsToItsOwnProgram(t *testing.T) {
+	rig := enginetest.New(t, All(), hosttest.New(`
+-- /var/log/syslog --
+2026-03-01T10:00:01+00:00 box systemd[1]: Starting orders-db.service...
+2026-03-01T10:00:02+00:00 box orders[7]: Traceback (most recent call last):
+2026-03-01T10:00:02+00:00 box orders[7]:   File "/srv/db.py", line 3, in <module>
+2026-03-01T10:00:02+00:00 box orders[7]: OSError: [Errno 28] No space left on device
+`))
+	for _, tool := range []string{"log_search", "log_summary"} {
+		text := rig.Ask(tool, "path", "/var/log/syslog", "match", "no space").Text
+		if !strings.Contains(text, "Traceback") || !strings.Contains(text, "OSError") || strings.Contains(text, "systemd") {
+			t.Errorf("%s: want the trace, apart from systemd's line:\n%s", tool, text)
+		}
+	}
+}

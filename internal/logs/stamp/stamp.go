@@ -50,6 +50,12 @@ type Head struct {
 // Continues reports whether the line belongs to the one before.
 func (h *Head) Continues() bool { return h.Kind >= More }
 
+// Foreign reports whether the line names another program than the one given, whose record it then cannot continue.
+func (h *Head) Foreign(line, program []byte) bool {
+	own := h.Program.In(line)
+	return len(own) > 0 && len(program) > 0 && !bytes.Equal(own, program)
+}
+
 // Severity is the stated level or, failing that, a guess from the message's words.
 func (h *Head) Severity(line []byte) Level {
 	if h.Level != None {
