@@ -95,7 +95,7 @@ web1;600;1798888200;1;600;300;30
 func damage(archive string, edits []byte, text string) string {
 	hostile := []string{
 		text, "", "0", "-1", "1", "65536", "4294967296", "999999999999", "9223372036854775807", "-9223372036854775808", "18446744073709551615",
-		"NaN", "Inf", "1e308", "null", "\n", "\x00", "\x1b[2J\u202e\xff", "/", "../..", " " + enginetest.Secret + " ", strings.Repeat("long ", 1000),
+		"NaN", "Inf", "1e308", "null", "\n", "\x00", "\x1b[2J\u202e\xff", "/", "../..", " (" + enginetest.Secret + ") ", strings.Repeat("long ", 1000),
 	}
 	words := regexp.MustCompile(`[\w.+-]+`)
 	a := txtar.Parse([]byte(archive))
