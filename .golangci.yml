@@ -51,6 +51,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - { linters: [modernize], path: _test\.go, text: ^stringsbuilder } # a fixture of a few lines reads better with +=
 
 formatters:
   enable: [gofmt, goimports]

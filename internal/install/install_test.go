@@ -140,6 +140,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"cursor", "{\n\"a\": }", "line 2", local},
 		{"cursor", "[]", "cannot be parsed", local},
+		{"cursor", strings.Repeat("[", 3_000_000), "brackets", local},
 		{"cursor", `{"mcpServers": []}`, "not a table", local},
 		{"cursor", `{"mcpServers": {}, "mcpServers": {"x": {}}}`, "safely", local},
 		{"cursor", "\xff\xfe{\x00}\x00", "UTF-8", local},
@@ -152,7 +153,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		client, _ := Find(c.client)
 		if text, err := client.Add([]byte(c.content), c.server); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s, %q: got %v and %q", c.client, c.content, err, text)
+			t.Errorf("%s, %.80q: got %v and %q", c.client, c.content, err, text)
 		}
 	}
 }

@@ -17,6 +17,19 @@ func (jsonFormat) decode(text []byte) (d document, err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return document{}, nil
 	}
+	// hujson recurses without a limit, and an overflow of the stack cannot be recovered from.
+	const deepest = 10_000
+	depth := 0
+	for _, c := range text {
+		switch c {
+		case '[', '{':
+			if depth++; depth > deepest {
+				return nil, fmt.Errorf("its brackets nest more than %d deep", deepest)
+			}
+		case ']', '}':
+			depth--
+		}
+	}
 	if text, err = hujson.Standardize(append(bytes.Clone(text), '\n')); err != nil {
 		return nil, err
 	}

@@ -81,10 +81,10 @@ Running `+"`apk add shop` at "+minutesAgo(30).Format(time.DateTime)+`
 
 func TestTimelineDatesABurstByItsBulk(t *testing.T) {
 	start := minutesAgo(30).Truncate(time.Minute)
-	line := func(second time.Duration, text string) string {
-		return start.Add(second*time.Second).Format(time.RFC3339) + " " + text + "\n"
+	line := func(after time.Duration, text string) string {
+		return start.Add(after).Format(time.RFC3339) + " " + text + "\n"
 	}
-	log := line(0, "ERROR no locale") + strings.Repeat(line(9, "ERROR cannot bind"), 40)
+	log := line(0, "ERROR no locale") + strings.Repeat(line(9*time.Second, "ERROR cannot bind"), 40)
 	r := timelineHost(t, "init", "-- /var/log/shop.log --\n"+log).Ask("timeline", "since", "1h", "path", "/var/log/shop.log")
 	rows := enginetest.Data[events](t, r).Rows
 	i := slices.IndexFunc(rows, func(e linux.Event) bool { return e.Kind == linux.BurstEvent })
