@@ -14,6 +14,7 @@ import (
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/store"
+	"github.com/auscult/auscult/internal/store/roll"
 )
 
 // Book is the accounts of one database.
@@ -21,14 +22,15 @@ type Book struct {
 	// Now is the clock.
 	Now func() time.Time
 
-	topic *store.Topic
+	topic    *store.Topic
+	sessions *roll.Roll
 	// hashing bounds the memory that guesses can take.
 	hashing chan struct{}
 }
 
 // In does no I/O.
 func In(db *store.DB) *Book {
-	return &Book{Now: time.Now, hashing: make(chan struct{}, 2), topic: db.Topic(store.Schema{Topic: "accounts", Migrations: []string{`
+	b := &Book{Now: time.Now, hashing: make(chan struct{}, 2), topic: db.Topic(store.Schema{Topic: "accounts", Migrations: []string{`
 		CREATE TABLE users (name TEXT PRIMARY KEY, password TEXT NOT NULL, roles TEXT NOT NULL, created BIGINT NOT NULL);
 		CREATE TABLE links (hash TEXT PRIMARY KEY, name TEXT NOT NULL, expires BIGINT NOT NULL);
 		CREATE TABLE sessions (hash TEXT PRIMARY KEY, name TEXT NOT NULL, vouched TEXT NOT NULL,
@@ -37,6 +39,8 @@ func In(db *store.DB) *Book {
 		CREATE INDEX guesses_by_end ON guesses (ends);
 		CREATE TABLE approver_keys (name TEXT PRIMARY KEY, private BYTEA NOT NULL, public TEXT NOT NULL, created BIGINT NOT NULL)`,
 	}})}
+	b.sessions = roll.Of(b.topic, "sessions")
+	return b
 }
 
 // newToken has the prefix by which redaction knows it, since a set-up link lands in the journal, which tools can read.

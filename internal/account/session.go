@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,10 +66,13 @@ func (b *Book) begin(ctx context.Context, tx store.Querier, token, name, vouched
 	return err
 }
 
-// Session asks the database each time, so that a sign-out or a change of roles holds at once on every server.
+// Session asks the database about a real one each time, so that a sign-out or a change of roles holds at once on every server.
 // Only an active use, and not a page refreshing itself, keeps the session alive.
 func (b *Book) Session(ctx context.Context, token string, active bool) (s Session, err error) {
 	const noteEvery = 30 * time.Second // a write for each request would be slow
+	if listed, err := b.sessions.Holds(ctx, digest(token)); !listed {
+		return s, cmp.Or(err, ErrNoSession)
+	}
 	var vouched, roles string
 	var created, seen, proved int64
 	now := b.Now()

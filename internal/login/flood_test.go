@@ -12,12 +12,26 @@ import (
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/login/logintest"
 	"github.com/auscult/auscult/internal/store"
+	"github.com/auscult/auscult/internal/store/roll"
 	"github.com/auscult/auscult/internal/store/storetest"
 )
+
+// watched calls before ahead of each reading.
+type watched struct {
+	store.Querier
+	before func()
+}
+
+func (w *watched) Each(ctx context.Context, visit func(store.Row) error, query string, args ...any) error {
+	w.before()
+	return w.Querier.Each(ctx, visit, query, args...)
+}
 
 func TestMadeUpTokensLeaveTheDatabaseAlone(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		ctx, ts := t.Context(), OpenTokens(db)
+		table := &watched{Querier: ts.Topic, before: func() {}}
+		ts.roll = roll.Of(table, "tokens")
 		signIn := func(name string) string {
 			t.Helper()
 			secret, _, err := OpenTokens(db).Create(ctx, name, nil, time.Hour) // as another process would
@@ -33,10 +47,9 @@ func TestMadeUpTokensLeaveTheDatabaseAlone(t *testing.T) {
 		}
 		var readings atomic.Int64
 		stuck := make(chan struct{})
-		ts.roll.read = func(ctx context.Context) (map[string]bool, error) {
+		table.before = func() {
 			readings.Add(1)
 			<-stuck
-			return ts.hashes(ctx)
 		}
 		start, queued := time.Now(), pool.Stats().WaitCount
 		var flood sync.WaitGroup
@@ -52,7 +65,7 @@ func TestMadeUpTokensLeaveTheDatabaseAlone(t *testing.T) {
 		}
 		close(stuck)
 		flood.Wait()
-		most := 1 + int64(time.Since(start)/rollSpacing)
+		most := 1 + int64(time.Since(start)/(50*time.Millisecond))
 		if n, queued := readings.Load(), pool.Stats().WaitCount-queued; n < 1 || n > most || queued > 0 {
 			t.Errorf("%d readings where %d may be, and %d waits for a connection", n, most, queued)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/store"
+	"github.com/auscult/auscult/internal/store/roll"
 )
 
 // tokenPrefix keeps a local token from being sent to the provider, and lets scanners find a leaked one.
@@ -51,7 +52,7 @@ func (t Token) State() string {
 // Tokens keeps local tokens, as SHA-256 hashes: they are random, so a slower hash would add nothing.
 type Tokens struct {
 	*store.Topic
-	roll roll
+	roll *roll.Roll
 }
 
 // OpenTokens does no I/O.
@@ -60,18 +61,8 @@ func OpenTokens(db *store.DB) *Tokens {
 		`CREATE TABLE tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, roles TEXT NOT NULL,
 			created BIGINT NOT NULL, expires BIGINT NOT NULL, revoked BOOLEAN NOT NULL)`,
 	}})}
-	ts.roll.read = ts.hashes
+	ts.roll = roll.Of(ts.Topic, "tokens")
 	return ts
-}
-
-func (ts *Tokens) hashes(ctx context.Context) (map[string]bool, error) {
-	hashes := map[string]bool{}
-	return hashes, ts.Each(ctx, func(row store.Row) error {
-		var hash string
-		err := row.Scan(&hash)
-		hashes[hash] = true
-		return err
-	}, "SELECT hash FROM tokens")
 }
 
 const selectTokens = "SELECT id, name, roles, created, expires, revoked FROM tokens"
@@ -128,7 +119,7 @@ func (ts *Tokens) Revoke(ctx context.Context, idOrName string) (int64, error) {
 func (ts *Tokens) Verify(ctx context.Context, secret string) (policy.Identity, error) {
 	var t Token
 	key := hash(secret)
-	listed, err := ts.roll.holds(ctx, key)
+	listed, err := ts.roll.Holds(ctx, key)
 	if listed {
 		t, err = scanToken(ts.Row(ctx, selectTokens+" WHERE hash = $1", key))
 	}
