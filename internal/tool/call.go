@@ -143,12 +143,12 @@ func (c Call) Mask(m *mask.Masker) {
 	}
 }
 
-// Searches reports whether the caller gave text or a pattern for the host's text to be held against.
+// Searches reports whether the caller gave text or a pattern for the host's text to be held against. A command line may hold either.
 func (c Call) Searches() bool {
+	searching := []reflect.Type{reflect.TypeFor[Search](), reflect.TypeFor[Text](), reflect.TypeFor[Regex](), reflect.TypeFor[CommandLine]()}
 	return slices.ContainsFunc(c.Tool.Args, func(a Arg) bool {
 		field := c.query.FieldByIndex(a.index)
-		of := field.Type()
-		return !field.IsZero() && (of == reflect.TypeFor[Search]() || of == reflect.TypeFor[Text]() || of == reflect.TypeFor[Regex]())
+		return !field.IsZero() && slices.Contains(searching, field.Type())
 	})
 }
 
