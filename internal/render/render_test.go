@@ -81,3 +81,15 @@ func FuzzEscape(f *testing.F) {
 		}
 	})
 }
+
+type suggested map[string]string
+
+func (s suggested) Lay(p tool.Printer) { p.Next(tool.Next{Tool: "look", Args: s}) }
+
+func TestASuggestedCallHasTheTypesOfItsSchema(t *testing.T) {
+	args := suggested{"pid": "216", "port": "x", "from_line": "3", "kernel": "true", "container": "1234", "match": "true"}
+	const want = `look {"container":"1234","from_line":3,"kernel":true,"match":"true","pid":216,"port":"x"}`
+	if text := render.Result(tool.Result{Status: status.OK, Data: args}, render.Style{}); !strings.Contains(text, want) {
+		t.Errorf("want %s in:\n%s", want, text)
+	}
+}

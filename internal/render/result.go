@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/auscult/auscult/internal/status"
@@ -119,11 +120,27 @@ func (p *printer) Next(call tool.Next) {
 		p.Line("next", CommandLine(call))
 		return
 	}
+	typed := map[string]any{}
+	for name, value := range call.Args {
+		typed[name] = typedArg(name, value)
+	}
 	var args strings.Builder
 	encoder := json.NewEncoder(&args)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(call.Args) // strings always encode
+	_ = encoder.Encode(typed) // such values always encode
 	p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
+}
+
+// typedArg gives a suggested argument its schema's type, since a client may check a call before it sends it.
+// The value alone cannot tell: a container's name may be all digits.
+func typedArg(name, value string) any {
+	switch number, err := strconv.Atoi(value); {
+	case err == nil && slices.Contains([]string{"pid", "port", "from_line"}, name):
+		return number
+	case name == "kernel" && value == "true":
+		return true
+	}
+	return value
 }
 
 // CommandLine words a call for a person to paste.
