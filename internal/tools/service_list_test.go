@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/auscult/auscult/internal/engine/enginetest"
@@ -26,6 +27,8 @@ func TestServiceStatus(t *testing.T) {
 	reads(t, rig.Ask("service_status", "unit", "db"), status.OK, "exit-code: ExecStartPre /opt/check exited with status 203 (EXEC")
 	reads(t, rig.Ask("service_status", "unit", "api"), status.OK, "requires db.service (failed)", "!sysinit")
 	reads(t, rig.Ask("service_status", "unit", "ngnix"), status.NotFound, `no unit "ngnix"`, "closest is nginx.service")
+	rig = enginetest.New(t, All(), hosttest.New(strings.Replace(webArchive, "systemctl list-unit-files --", "systemctl list-unit-files | exit=1 --", 1)))
+	reads(t, rig.Ask("service_status", "unit", "ngnix"), status.NotFound, "closest is nginx.service", "not all units could be listed")
 }
 
 func TestUnitsOnAHostWithoutSystemd(t *testing.T) {

@@ -137,8 +137,8 @@ func unitStatus(ctx context.Context, h host.Host, manager host.Manager, name str
 
 func noSuchUnit(ctx context.Context, h host.Host, manager host.Manager, name string) error {
 	unitType := linux.UnitSummary{Name: name}.Type()
-	files, _ := collect.UnitFiles(ctx, h, manager, unitType)
-	loaded, _ := collect.UnitList(ctx, h, manager, unitType)
+	files, filesErr := collect.UnitFiles(ctx, h, manager, unitType)
+	loaded, loadedErr := collect.UnitList(ctx, h, manager, unitType)
 	known := slices.Collect(maps.Keys(files))
 	for _, u := range loaded {
 		if u.Load != "not-found" {
@@ -146,6 +146,9 @@ func noSuchUnit(ctx context.Context, h host.Host, manager host.Manager, name str
 		}
 	}
 	hint := cmp.Or(status.Closest(name, known), "; service_list shows those that exist")
+	if err := cmp.Or(filesErr, loadedErr); err != nil {
+		hint = status.Closest(name, known) + "; not all units could be listed: " + err.Error()
+	}
 	return status.Errorf(status.NotFound, "no unit %q on %s%s", strings.TrimSuffix(name, ".service"), h.Name(), hint)
 }
 
