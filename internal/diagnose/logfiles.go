@@ -24,7 +24,9 @@ func FileLine(p *stamp.Parser, source, text string, before time.Time) Line {
 		l.Time = time.Unix(0, head.Time)
 	}
 	if head.Kind == stamp.Request { // its words are a stranger's
-		request, answer, _ := strings.Cut(string(head.Message.In(raw)), `" `)
+		// Apache writes a quote in the request as \", which must not pass for its end.
+		message := strings.ReplaceAll(strings.ReplaceAll(string(head.Message.In(raw)), `\\`, `\x5C`), `\"`, `\x22`)
+		request, answer, _ := strings.Cut(message, `" `)
 		request, _, _ = strings.Cut(request, " HTTP/")
 		l.Request, _, _ = strings.Cut(request, "?")
 		l.Status, _ = strconv.Atoi(answer[:min(len(answer), 3)])
@@ -48,7 +50,7 @@ func isLiveLog(name string) bool {
 	case ".log", ".err", ".out":
 		return true
 	default:
-		return slices.Contains([]string{"syslog", "messages", "secure", "maillog", "cron", "error_log", "log"}, base)
+		return slices.Contains([]string{"syslog", "messages", "secure", "maillog", "cron", "error_log", "access_log", "ssl_access_log", "log"}, base)
 	}
 }
 

@@ -78,13 +78,13 @@ func (f *Facts) noteMemoryLimit(n *Finding, u linux.Unit, limit int64) {
 }
 
 // workerKilled finds kills that a unit outlived. The counter has no date, so it warns only of a young
-// unit, or of one that is still near its limit.
+// unit, or of one that is still near its limit. An old kill neither explains nor hides the unit's other faults.
 func workerKilled(f *Facts, g group) *Finding {
 	m := g.Memory
 	if m == nil || m.OOMKills == 0 || m.Limit == linux.Unlimited {
 		return nil
 	}
-	n := &Finding{Severity: Info, Culprit: g.Name, about: unitSubject(g.Name)}
+	n := &Finding{Severity: Info, Culprit: g.Name, concerns: []subject{unitSubject(g.Name)}}
 	n.Title = fmt.Sprintf("%s lost %s to its memory limit of %s", g.Name, measure.Count(int(m.OOMKills), "process", "processes"), size(m.Limit))
 	n.note("cgroup", "oom_kill is %d; %s in use, %s at the peak", m.OOMKills, size(held(m)), size(m.Peak))
 	kill, logged := f.killOf(g.Name)
@@ -92,7 +92,7 @@ func workerKilled(f *Facts, g group) *Finding {
 		n.quote(kill.Line)
 	}
 	if logged || f.Now.Sub(g.Changed) < time.Hour || held(m) > m.Limit/10*8 {
-		n.Severity = Warning
+		n.Severity, n.about = Warning, unitSubject(g.Name)
 	}
 	f.noteMemoryLimit(n, g.Unit, m.Limit)
 	return n.call("service_status", "unit", g.Name)

@@ -24,20 +24,24 @@ func (f *Facts) accessLogs() (paths []string) {
 	return paths
 }
 
-// failedRequests picks the server's own failures from the recent requests, unless they are few or have stopped.
+// failedRequests picks the server's own failures from the recent requests, unless they are few, have stopped or are a scanner's.
 // A server that limits rates answers 503 on purpose.
 func failedRequests(requests []Line, limiting bool) (failures []Line) {
 	const fewest = 5
-	mended := 0
+	mended, missing, failing := 0, 0, map[string]bool{}
 	for _, l := range requests {
 		switch {
 		case l.Status == 500, l.Status == 502, l.Status == 504, l.Status == 503 && !limiting:
-			failures, mended = append(failures, l), 0
-		case l.Status < 400 && slices.ContainsFunc(failures, func(failure Line) bool { return failure.Request == l.Request }):
+			failures, mended, failing[l.Request] = append(failures, l), 0, true
+		case l.Status < 400 && failing[l.Request]:
 			mended++
+		case l.Status == 404:
+			missing++
 		}
 	}
-	if len(failures) < fewest || 10*len(failures) < len(requests) || mended >= 2*fewest {
+	// A scanner tries each path once, and most of them do not exist.
+	scan := len(failing) == len(failures) && 2*missing > len(requests)
+	if len(failures) < fewest || 10*len(failures) < len(requests) || mended >= 2*fewest || scan {
 		return nil
 	}
 	return failures
