@@ -62,6 +62,8 @@ type Finding struct {
 	onlyEffect, onlyCause, fallback bool `json:"-"`
 	// spare is dropped if another finding touches what it concerns.
 	spare bool `json:"-"`
+	// yields makes it an effect of an earlier finding about its subject, where others are dropped.
+	yields bool `json:"-"`
 	// at is when it began, if that is known.
 	at time.Time `json:"-"`
 }

@@ -15,7 +15,10 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 	var kept []Finding
 	for _, n := range found {
 		if n.about != "" && seen[n.about] {
-			continue
+			if !n.yields {
+				continue
+			}
+			n.about = ""
 		}
 		if seen[n.about] = true; slices.Contains(silence, n.ID) || slices.Contains(silence, n.ID+":"+n.Culprit) {
 			silenced++

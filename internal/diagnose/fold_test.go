@@ -61,3 +61,15 @@ func TestAFindingOutlivesTheMereEffectThatItFollowsFrom(t *testing.T) {
 		t.Errorf("got %+v", causes)
 	}
 }
+
+func TestAFindingThatYieldsIsKeptAsAnEffect(t *testing.T) {
+	web := unitSubject("web")
+	causes, _ := Conclude(&Facts{}, []Finding{
+		{Title: "killed", Severity: Warning, about: web},
+		{Title: "restarted", Severity: Warning, about: web},
+		{Title: "answers 502", Severity: Warning, about: web, because: []subject{web}, yields: true},
+	}, nil)
+	if len(causes) != 1 || !slices.Equal(causes[0].Effects, []string{"answers 502"}) {
+		t.Errorf("got %+v", causes)
+	}
+}
