@@ -37,7 +37,7 @@ lint: $(GOLANGCI)
 vuln:
 	@if why=$$(curl -fsSL -m 5 -o /dev/null $(VULNDB)/index/db.json 2>&1); \
 	then go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) -db $(VULNDB) ./cmd/...; \
-	else echo "govulncheck did not run, since its database is out of reach: $$why"; fi
+	else echo "govulncheck did not run, since its database is out of reach: $$why"; test -z "$(MUST_CHECK)"; fi
 
 vet:
 	go vet -tags lab ./...

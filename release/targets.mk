@@ -8,6 +8,7 @@ snapshot release release-tools: export PATH := $(PATH):$(RELEASE_TOOLS)/bin
 
 # What ships gets the security fixes of go.mod's toolchain, even where Go is set to stay at its own version.
 release: export GOTOOLCHAIN := auto
+release: MUST_CHECK := 1
 release: vuln
 
 # The free GoReleaser has no flag that narrows the platforms of a release.
