@@ -151,7 +151,13 @@ func loggedErrors(f *Facts, t *Trouble) *Finding {
 	n.Title = fmt.Sprintf(`%s logs "%s"`, t.Name, clip(t.gravest().Text, 160))
 	n.note("count", "%s from %s to %s", measure.Count(len(t.Lines), "such line", "such lines"), f.clock(t.Lines[0].Time), f.clock(t.At))
 	n.because, n.onlyEffect, n.at = f.suspects(t), !f.past() && t.Name != f.Focus.Unit, t.Lines[0].Time
-	if n.Remedy = "no cause was found on this host; its log may say more"; t.Load != "" {
+	n.Remedy = "no cause was found on this host; its log may say more"
+	if own := len(n.Evidence); t.Name == f.Focus.Unit && !f.past() {
+		if f.noteWitnesses(n, t.Name, "", n.at); len(n.Evidence) > own {
+			n.Remedy = "its own errors, and what was logged meanwhile, are the lead"
+		}
+	}
+	if t.Load != "" {
 		n.call("log_summary", "unit", t.Name)
 	}
 	return n

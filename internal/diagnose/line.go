@@ -22,6 +22,8 @@ type Line struct {
 	// Request is the method and path in an access log, and Status the answer to it.
 	Request string
 	Status  int
+	// Access marks a service's record of a request in the journal.
+	Access bool
 
 	Unit, Invocation, Program string
 	PID                       int
@@ -42,6 +44,7 @@ func JournalLine(p *stamp.Parser, e linux.JournalEntry) Line {
 		Time: e.Time, Source: "journal", Text: strings.TrimSpace(e.Message), Errno: errnoIn(e.Message),
 		Level: max(stamp.FromPriority(e.Priority), head.Severity(text)), Continues: head.Kind == stamp.More,
 		Unit: e.Unit, Invocation: e.Invocation, Program: e.Program, PID: e.PID, Fields: e.Fields, Throws: head.Kind == stamp.Exception,
+		Access: head.Kind == stamp.Request,
 	}
 	// An optional file is missed at every login and every cron job, and so at each of ours.
 	if strings.HasPrefix(l.Text, "pam_env(") {
@@ -53,6 +56,11 @@ func JournalLine(p *stamp.Parser, e linux.JournalEntry) Line {
 // reaches reports whether the line opens a message of this level or worse.
 func (l Line) reaches(level stamp.Level) bool {
 	return l.Level >= level && !l.Continues && !l.Throws && !strings.HasPrefix(l.Text, "Traceback (")
+}
+
+// echoes reports whether the line merely records the request that has just ended in an error, which says more.
+func (l Line) echoes(before Line) bool {
+	return l.Access && !before.Access && (before.Level >= stamp.Error || before.Throws) && l.Time.Sub(before.Time) < time.Second
 }
 
 // fromManager reports whether systemd wrote the line about a unit, rather than the unit itself.

@@ -97,7 +97,8 @@ func wrongAddresses(f *Facts) (found []Finding) {
 			n.Title += ": no other host can reach a loopback address"
 		}
 		if len(refused) == 0 && f.servesLocally(port) {
-			n.Severity = Info
+			// By design, so it explains nothing that goes wrong at that port.
+			n.Severity, n.about, n.because, n.concerns = Info, "", nil, append(n.concerns, n.about)
 		}
 		if s.PID != 0 {
 			p := f.process(s.PID)

@@ -44,6 +44,8 @@ func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
 		switch {
 		case l.reaches(level) && i < 0:
 			all = append(all, grumble{unit: l.Unit, count: 1, first: l, last: l})
+		case l.reaches(level) && l.echoes(all[i].last):
+			all[i].count++
 		case l.reaches(level):
 			all[i].count, all[i].last, all[i].thrown = all[i].count+1, l, Line{}
 		case l.Throws && i >= 0:

@@ -211,7 +211,10 @@ func (t *Trouble) paths() (all []string) {
 // telling picks the lines that best say what went wrong: the first error and the last ones, or else the last words.
 func (t *Trouble) telling(most int) []Line {
 	var own, grave []Line
-	for _, l := range t.Lines {
+	for i, l := range t.Lines {
+		if i > 0 && l.echoes(t.Lines[i-1]) {
+			continue
+		}
 		repeats := slices.ContainsFunc(own, func(o Line) bool { return o.Text == l.Text })
 		if l.fromManager() && (l.Errno == noErrno || len(own) > 0) || l.Continues || l.Text == "" || repeats || strings.HasPrefix(l.Text, "Traceback (") {
 			continue

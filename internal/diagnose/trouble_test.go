@@ -28,3 +28,18 @@ func TestAnOptionalFileOfPAMIsNoError(t *testing.T) {
 		t.Errorf("got %+v", l)
 	}
 }
+
+func TestTheRecordOfARequestDoesNotHideItsException(t *testing.T) {
+	const thrown, request = "ValueError: no such plan", `127.0.0.1 - - [01/Mar/2026 10:00:00] "GET /pay HTTP/1.0" 500 -`
+	now := time.Now()
+	for later, want := range map[time.Duration]string{time.Millisecond: thrown, time.Minute: request} {
+		parser, trouble := stamp.NewParser(time.UTC, now), &Trouble{Plight: complaining}
+		for _, text := range []string{"ERROR request failed", "Traceback (most recent call last):", `  File "app.py", line 1, in pay`, thrown} {
+			trouble.Lines = append(trouble.Lines, JournalLine(parser, linux.JournalEntry{Time: now, Priority: 6, Message: text}))
+		}
+		trouble.Lines = append(trouble.Lines, JournalLine(parser, linux.JournalEntry{Time: now.Add(later), Priority: 6, Message: request}))
+		if got := trouble.gravest().Text; got != want {
+			t.Errorf("%v later: got %q", later, got)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/auscult/auscult/internal/diagnose"
 	"github.com/auscult/auscult/internal/engine/enginetest"
 	"github.com/auscult/auscult/internal/host/hosttest"
 )
@@ -36,5 +37,23 @@ func TestDiagnoseFailedRequests(t *testing.T) {
 				t.Errorf("found should be %v:\n%s", c.found, text)
 			}
 		})
+	}
+}
+
+func TestDiagnoseDoesNotBlameAProxiedPortForItsAddress(t *testing.T) {
+	t.Parallel()
+	machine := strings.Replace(calmMachine(), "-- /proc/net/tcp --\n", `-- /proc/net/tcp --
+  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode
+   0: 0100007F:1F40 00000000:0000 0A 00000000:00000000 00:00000000 00000000    33        0 77 1
+`, 1)
+	request := "192.0.2.1 - - [" + time.Now().UTC().Format("02/Jan/2006:15:04:05 -0700") + `] "GET /pay HTTP/1.1" 500 9` + "\n"
+	proxy := "-- /etc/nginx/nginx.conf --\nproxy_pass http://127.0.0.1:8000;\n-- /var/log/nginx/access.log --\n" + strings.Repeat(request, 6)
+	r := enginetest.New(t, All(), hosttest.New(machine, strings.ReplaceAll(oneService(""), "api.service", "nginx.service"), proxy)).Ask("diagnose", "port", "8000")
+	got := map[string]diagnose.Severity{}
+	for _, n := range enginetest.Data[Diagnosis](t, r).Findings {
+		got[n.ID] = n.Severity
+	}
+	if got["http.errors"] != diagnose.Warning || got["port.wrong_address"] != diagnose.Info {
+		t.Errorf("want the failed requests as a warning, and the address as info:\n%s", r.Text)
 	}
 }

@@ -5,7 +5,7 @@ program /opt/signin/run <<'END'
 import http.server, logging
 class ResponseError(Exception): pass
 class Handler(http.server.BaseHTTPRequestHandler):
-    def log_message(*_): pass
+    def log_error(*_): pass
     def do_GET(self):
         try: raise ResponseError("command not allowed when used memory > 'maxmemory'")
         except ResponseError: logging.exception("request failed")
