@@ -55,9 +55,10 @@ func serverErrors(f *Facts, log string) *Finding {
 	}
 	server := cmp.Or(f.writerOf(log), log)
 	own := slices.DeleteFunc(slices.Clone(f.recentLines()), func(l Line) bool { return l.Unit != server || !l.reaches(stamp.Error) })
-	failures := failedRequests(requests, slices.ContainsFunc(own, func(l Line) bool { return strings.Contains(l.Text, "limiting ") }))
+	limiting := slices.DeleteFunc(slices.Clone(own), func(l Line) bool { return !strings.Contains(l.Text, "limiting ") })
+	failures := failedRequests(requests, len(limiting) > 0)
 	if failures == nil {
-		return nil
+		return limitedRequests(server, log, requests, limiting)
 	}
 	first, latest := failures[0], failures[len(failures)-1]
 	n := &Finding{Severity: Warning, Culprit: server, about: unitSubject(server), because: []subject{unitSubject(server)}, yields: true, at: first.Time}
@@ -82,6 +83,18 @@ func serverErrors(f *Facts, log string) *Finding {
 	upstream := f.noteUpstream(n.quote(last(own, 1)...), server, last(own, 1))
 	f.noteWitnesses(n, server, upstream, first.Time)
 	return n.call("log_summary", "path", log, "since", "1h")
+}
+
+// limitedRequests is info, since the log cannot tell a limit that is too low from one that holds off a scraper.
+func limitedRequests(server, log string, requests, limiting []Line) *Finding {
+	refused := slices.DeleteFunc(slices.Clone(requests), func(l Line) bool { return l.Status != 503 })
+	if 2*len(refused) < len(requests) {
+		return nil
+	}
+	n := &Finding{Severity: Info, Culprit: server, concerns: []subject{unitSubject(server)}}
+	n.Title = fmt.Sprintf("%s refused %d of its last %d requests with 503, by its own limit", server, len(refused), len(requests))
+	n.Remedy = "if these are ordinary clients, raise the limit"
+	return n.quote(last(limiting, 1)...).call("log_summary", "path", log, "since", "1h")
 }
 
 // commonest words the values that most lines have.

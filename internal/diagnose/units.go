@@ -23,7 +23,7 @@ func unitRules() []Rule {
 		{"unit.stopped", "A service is not running, and the caller asks about it or its port, or another unit is refused there.", stoppedUnits},
 		{"unit.needs_reload", "A unit's files were edited, and systemd has not read them again.", unreloadedUnits},
 		{"http.errors", "Of the last 60 requests in an access log, five and a tenth ended in a server error within 10 minutes, and that has not stopped. " +
-			"The upstream is named, and the services that logged trouble meanwhile.", each((*Facts).accessLogs, serverErrors)},
+			"The upstream is named, and the services that logged trouble meanwhile. A rate limit that refuses half of them is info.", each((*Facts).accessLogs, serverErrors)},
 		{"log.repeats", "A running service has logged five errors in 10 minutes that no finding accounts for. It is info.", repeatedErrors},
 		{"log.errors", "A running program logs errors. It is an effect of their cause, and stands alone only for the `unit` or period asked about.", each((*Facts).troubles, loggedErrors)},
 	}

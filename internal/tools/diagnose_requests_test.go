@@ -57,3 +57,19 @@ func TestDiagnoseDoesNotBlameAProxiedPortForItsAddress(t *testing.T) {
 		t.Errorf("want the failed requests as a warning, and the address as info:\n%s", r.Text)
 	}
 }
+
+func TestDiagnoseMentionsARateLimitThatRefusesMostRequests(t *testing.T) {
+	t.Parallel()
+	now := time.Now().UTC()
+	requests := func(status string, n int) string {
+		return strings.Repeat("192.0.2.1 - - ["+now.Format("02/Jan/2006:15:04:05 -0700")+`] "GET /pay HTTP/1.1" `+status+" 9\n", n)
+	}
+	limit := "-- /var/log/nginx/error.log --\n" + now.Format("2006/01/02 15:04:05") + ` [error] 7#7: *1 limiting requests, excess: 0.9 by zone "all"` + "\n"
+	for served, want := range map[int]bool{2: true, 20: false} {
+		log := "-- /var/log/nginx/access.log --\n" + requests("200", served) + requests("503", 8)
+		text := enginetest.New(t, All(), hosttest.New(calmMachine(), strings.ReplaceAll(oneService(""), "api.service", "nginx.service"), limit+log)).Ask("diagnose").Text
+		if strings.Contains(text, "refused 8 of its last") != want || strings.Contains(text, "by zone") != want || strings.Contains(text, "warning") {
+			t.Errorf("with %d served, mentioned should be %v:\n%s", served, want, text)
+		}
+	}
+}
