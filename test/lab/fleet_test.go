@@ -79,7 +79,8 @@ func fleetAnswersAlone(t *testing.T, f *lab.Fleet, hosts ...string) {
 func fleetJumpDropsNone(t *testing.T, f *lab.Fleet, hosts ...string) {
 	t.Helper()
 	fleetAnswersAlone(t, f, hosts...)
-	log := f.Run(t, "journalctl --sync; journalctl --unit ssh --output cat")
+	// Not by unit: journald files a line under the one that its process is in by then, which may be the session.
+	log := f.Run(t, "journalctl --sync; journalctl --identifier sshd --output cat")
 	if logins := strings.Count(log, "Accepted publickey"); logins < len(hosts) || strings.Contains(log, "MaxStartups") {
 		t.Errorf("%d logins for %d hosts in the jump host's log:\n%s", logins, len(hosts), log)
 	}
