@@ -49,7 +49,7 @@ func TestDiagnoseNamesStagedFaults(t *testing.T) {
 }
 
 func checkStagings(t *testing.T, h *lab.Host, way lab.Way, stagings []staging) (all []diagnose.Finding) {
-	plain, _ := staging{}.diagnose(t, h, way)
+	plain, _ := staging{image: stagings[0].image}.diagnose(t, h, way)
 	unexpected := slices.DeleteFunc(slices.Clone(plain), func(n diagnose.Finding) bool { return n.Severity == diagnose.Info })
 	all = slices.Clone(plain)
 	for _, s := range stagings {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/auscult/auscult/internal/diagnose"
+	"github.com/auscult/auscult/internal/tool"
 	"github.com/auscult/auscult/internal/tools"
 	"github.com/auscult/auscult/test/lab"
 )
@@ -100,6 +101,12 @@ func stage(t *testing.T, stagings ...staging) *lab.Host {
 func (s staging) diagnose(t *testing.T, h *lab.Host, way lab.Way) ([]diagnose.Finding, lab.Result) {
 	t.Helper()
 	r := h.Call(t, way, "diagnose", s.ask...)
+	// An emulated machine that shares its cores can be too slow for a fact, and the answer then says so.
+	late := func(g tool.Gap) bool { return strings.Contains(g.Why, "in time") }
+	for try := 0; try < 3 && s.image == lab.VMImage && slices.ContainsFunc(r.Gaps, late); try++ {
+		t.Logf("asking again: %v", r.Gaps)
+		r = h.Call(t, way, "diagnose", s.ask...)
+	}
 	return lab.Data[tools.Diagnosis](t, r).Findings, r
 }
 

@@ -13,8 +13,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
 http.server.HTTPServer(("127.0.0.1", 8120), Handler).serve_forever()
 END
 unit signin ExecStart=/opt/signin/run
-start signin
+# First, or it would be a change between the service's start and its errors.
 echo 'server { listen 8121; location / { proxy_pass http://127.0.0.1:8120; } }' >/etc/nginx/conf.d/signin.conf
+start signin
 systemctl reload nginx
 await listening 8120
 await listening 8121
