@@ -183,8 +183,8 @@ func sandboxView(t *testing.T, h *lab.Host, ways []lab.Way) {
 			t.Error(got.Result)
 		}
 		wantScript(t, h, way, `ls -A; [ $(id -u) != 0 ] && [ $(id -g) != 0 ] && echo $(grep '^Cap\|^NoNew\|^Seccomp:' /proc/self/status | cut -f2 | sed 's/00*/0/')
-			echo $(env | cut -d= -f1 | sort); echo /proc/[0-9]* | wc -w; echo /dev/*; ls /proc/self/fd | wc -l; nproc`,
-			"0 0 0 0 0 1 2\nHOME LANG PATH PWD SHLVL TMPDIR _\n4\n/dev/fd /dev/null /dev/random /dev/shm /dev/stderr /dev/stdin /dev/stdout /dev/urandom /dev/zero\n4\n1")
+			echo $(env | cut -d= -f1 | sort); set -- /proc/[0-9]*; echo $#; echo /dev/*; ls /proc/self/fd | wc -l; nproc`,
+			"0 0 0 0 0 1 2\nHOME LANG PATH PWD SHLVL TMPDIR _\n2\n/dev/fd /dev/null /dev/random /dev/shm /dev/stderr /dev/stdin /dev/stdout /dev/urandom /dev/zero\n4\n1")
 		key := strings.Fields(h.Run(t, "sed -n 2p /srv/open/pasted"))[0]
 		if got := runScript(t, h, way, "cat /srv/open/{settings,pasted}; cat /srv/open/settings >&2"); strings.Contains(got.text, "hunter2") ||
 			strings.Contains(got.text, key) || strings.Count(got.text, "DB_PASSWORD=") != 2 {
