@@ -29,8 +29,8 @@ type Remote interface {
 	Find(ctx context.Context, codec Codec, in Span, filter match.Filter, visit func(Span)) error
 	// Extract gives the bytes of ascending spans one after another, compressed in transit.
 	Extract(ctx context.Context, codec Codec, spans []Span) (io.ReadCloser, error)
-	// CountLines counts the line breaks in each of the consecutive spans.
-	CountLines(ctx context.Context, spans []Span) ([]int, error)
+	// CountLines counts the line breaks in a span.
+	CountLines(ctx context.Context, in Span) (int, error)
 }
 
 // Span is the bytes from one offset up to another.

@@ -2,69 +2,89 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"math"
 )
 
-// countLines counts line breaks in consecutive spans.
-func (r *reader) countLines(ctx context.Context, spans []Span) ([]int, error) {
-	if remote := r.file.remote(Span{spans[0].From, spans[len(spans)-1].To}); remote != nil {
-		return remote.CountLines(ctx, spans)
+// countLines counts the line breaks in a span.
+func (r *reader) countLines(ctx context.Context, s Span) (breaks int, err error) {
+	if remote := r.file.remote(s); remote != nil {
+		return remote.CountLines(ctx, s)
 	}
-	counts, buf := make([]int, len(spans)), make([]byte, step)
-	for i, s := range spans {
-		for at := s.From; at < s.To; at += step {
-			text, err := r.file.read(ctx, buf[:min(step, s.To-at)], at)
-			if err = errors.Join(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			counts[i] += bytes.Count(text, []byte{'\n'})
+	buf := make([]byte, min(step, s.Len()))
+	for at := s.From; at < s.To; at += step {
+		text, err := r.file.read(ctx, buf[:min(step, s.To-at)], at)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return 0, err
 		}
+		breaks += bytes.Count(text, []byte{'\n'})
 	}
-	return counts, nil
+	return breaks, nil
 }
 
+// milestone is how many line breaks lie within a distance of where counting began.
+type milestone struct {
+	distance int64
+	breaks   int
+}
+
+// towards guesses the distance to a number of breaks, were the lines as long as those between m and other.
+func (m milestone) towards(other milestone, breaks int) float64 {
+	perLine := math.Abs(float64(other.distance-m.distance)) / max(math.Abs(float64(other.breaks-m.breaks)), 1)
+	return perLine * math.Abs(float64(breaks-m.breaks))
+}
+
+// nearby is how close to a line pass gets. The sample holds that much.
+const nearby = smallFile / 2
+
 // pass moves through a span, from its start or its end, over as much as holds at most so many line breaks,
-// give or take a step. It returns what is left, and the breaks passed.
-func (r *reader) pass(ctx context.Context, left Span, breaks int, backwards bool) (Span, int, error) {
-	const parts = 8
-	passed := 0
-	for size, narrowing := int64(smallFile/2), false; left.Len() > 0 && size >= smallFile/2; {
-		var spans []Span
-		for at := int64(0); at < left.Len() && len(spans) < parts && (size > smallFile/2 || narrowing || at == 0); at += size {
-			if backwards {
-				spans = slices.Insert(spans, 0, Span{left.To - at - size, left.To - at}.within(left))
-			} else {
-				spans = append(spans, Span{left.From + at, left.From + at + size}.within(left))
-			}
-		}
-		counts, err := r.countLines(ctx, spans)
-		if err != nil {
-			return left, 0, err
-		}
+// give or take nearby. It returns what is left, and the breaks passed.
+//
+// Each count may be a round trip, so it aims by the length of lines so far, a little beyond the goal,
+// and then closes in from whichever side is nearer.
+func (r *reader) pass(ctx context.Context, in Span, breaks int, backwards bool) (Span, int, error) {
+	between := func(a, b int64) Span {
 		if backwards {
-			slices.Reverse(spans)
-			slices.Reverse(counts)
+			return Span{in.To - b, in.To - a}
 		}
-		for i, s := range spans {
-			if passed+counts[i] > breaks {
-				narrowing = true
-				break
-			}
-			if passed += counts[i]; backwards {
-				left.To = s.From
-			} else {
-				left.From = s.To
-			}
-		}
-		if narrowing {
-			size /= parts
+		return Span{in.From + a, in.From + b}
+	}
+	var short, beyond milestone
+	advance := func(from milestone, by int64) error {
+		to := milestone{from.distance + by, from.breaks}
+		n, err := r.countLines(ctx, between(min(from.distance, to.distance), max(from.distance, to.distance)))
+		if to.breaks += n * cmp.Compare(by, 0); to.breaks > breaks {
+			beyond = to
 		} else {
-			size = min(size*parts, 64<<20)
+			short = to
+		}
+		return err
+	}
+	const slack = nearby / 8
+	for by := float64(nearby); beyond.distance == 0 && short.distance < in.Len(); {
+		if err := advance(short, min(int64(by), in.Len()-short.distance)); err != nil {
+			return in, 0, err
+		}
+		// A few long lines at first must not send it through all of a large file.
+		by = min(max(short.towards(milestone{}, breaks)+slack, float64(short.distance)/8), max(8*float64(short.distance), 64<<20))
+	}
+	for stretch := 1.125; beyond.distance-short.distance > nearby; {
+		width, from, other := beyond.distance-short.distance, short, beyond
+		if beyond.breaks-breaks < breaks-short.breaks {
+			from, other = beyond, short
+		}
+		by := int64(min((from.towards(other, breaks)+slack)*stretch, float64(width/2)))
+		if err := advance(from, by*int64(cmp.Compare(other.distance, from.distance))); err != nil {
+			return in, 0, err
+		}
+		// Where lengths are uneven the aim is poor, and this turns it into bisection.
+		if beyond.distance-short.distance > width/2 {
+			stretch *= 4
 		}
 	}
-	return left, passed, nil
+	return between(short.distance, in.Len()), short.breaks, nil
 }
 
 // seek finds a start shortly before a line.
@@ -86,12 +106,12 @@ func (r *reader) seekBack(ctx context.Context, line int) (start, error) {
 	if err != nil {
 		return start{}, err
 	}
-	last := Span{max(0, left.To-smallFile/2), left.To}
-	counts, err := r.countLines(ctx, []Span{last})
+	last := Span{max(0, left.To-nearby), left.To}
+	n, err := r.countLines(ctx, last)
 	if err != nil {
 		return start{}, err
 	}
-	if passed += counts[0]; last.From == 0 {
+	if passed += n; last.From == 0 {
 		r.Total = passed + 1
 		return start{0, 1}, nil
 	}

@@ -86,14 +86,16 @@ func (c contract) scan() {
 	defer packed.Close()
 	extracted(packed.(logs.Remote), logs.Gzip)
 
-	counts, err := remote.CountLines(c.Context(), []logs.Span{{From: 20, To: at}, {From: at, To: at + 5}})
-	if c.must(err); counts[0] != 149_999 || counts[1] != 0 {
-		c.Errorf("counted %v", counts)
+	for span, want := range map[logs.Span]int{{From: 20, To: at}: 149_999, {From: at, To: at + 5}: 0} {
+		got, err := remote.CountLines(c.Context(), span)
+		if c.must(err); got != want {
+			c.Errorf("counted %d lines in %v, want %d", got, span, want)
+		}
 	}
 
 	c.must(os.Rename(archive.Path, path))
 	_, extractErr := remote.Extract(c.Context(), logs.Plain, spans)
-	_, countErr := remote.CountLines(c.Context(), spans)
+	_, countErr := remote.CountLines(c.Context(), whole)
 	for _, err := range []error{extractErr, countErr, remote.Find(c.Context(), logs.Plain, whole, filter, func(logs.Span) {})} {
 		c.fails("scanning a file that was swapped", err, host.ErrReplaced)
 	}

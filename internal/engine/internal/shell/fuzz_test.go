@@ -99,7 +99,7 @@ func FuzzOperations(f *testing.F) {
 			return err
 		}},
 		{"12\n", func(ctx context.Context, _ *testing.T, h *Host, _ string) error {
-			_, err := raw{host: h}.CountLines(ctx, []logs.Span{whole})
+			_, err := raw{host: h}.CountLines(ctx, whole)
 			return err
 		}},
 	}

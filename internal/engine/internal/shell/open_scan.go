@@ -88,49 +88,34 @@ func (f raw) outcome(ctx context.Context, r *reply, err error) error {
 	return err
 }
 
-// parts words spans as the loop wants them: the bytes to skip and to take, in turn.
-func parts(args []string, spans []logs.Span) []string {
-	var at int64
-	for _, s := range spans {
-		args, at = append(args, decimal(s.From-at), decimal(s.Len())), s.To
-	}
-	return args
-}
-
 // Extract implements logs.Remote.
 func (f raw) Extract(ctx context.Context, codec logs.Codec, spans []logs.Span) (io.ReadCloser, error) {
-	r, err := f.host.send(ctx, "extract", parts([]string{f.path, f.id, string(codec)}, spans)...)
+	args := []string{f.path, f.id, string(codec)}
+	var at, size int64
+	for _, s := range spans {
+		args, at, size = append(args, decimal(s.From-at), decimal(s.Len())), s.To, size+s.Len()
+	}
+	r, err := f.host.send(ctx, "extract", args...)
 	if err != nil {
 		return nil, err
-	}
-	var size int64
-	for _, s := range spans {
-		size += s.Len()
 	}
 	return unpack(ctx, r, size, func(err error) error { return f.outcome(ctx, r, err) })
 }
 
 // CountLines implements logs.Remote.
-func (f raw) CountLines(ctx context.Context, spans []logs.Span) ([]int, error) {
-	r, err := f.host.send(ctx, "count", parts([]string{f.path, f.id}, spans)...)
+func (f raw) CountLines(ctx context.Context, in logs.Span) (int, error) {
+	r, err := f.host.send(ctx, "count", f.path, f.id, decimal(in.From), decimal(in.Len()))
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer r.Close()
-	output, err := io.ReadAll(io.LimitReader(r, int64(32*len(spans))))
+	output, err := io.ReadAll(io.LimitReader(r, 32))
 	if err = f.outcome(ctx, r, err); err != nil {
-		return nil, err
+		return 0, err
 	}
-	var counts []int
-	for field := range strings.FieldsSeq(string(output)) {
-		n, err := strconv.ParseUint(field, 10, 31)
-		if err != nil {
-			return nil, errGarbled
-		}
-		counts = append(counts, int(n))
+	n, err := strconv.ParseUint(strings.TrimSpace(string(output)), 10, 63)
+	if err != nil || int64(n) > in.Len() {
+		return 0, errGarbled
 	}
-	if len(counts) != len(spans) {
-		return nil, errGarbled
-	}
-	return counts, nil
+	return int(n), nil
 }

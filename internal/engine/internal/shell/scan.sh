@@ -9,6 +9,7 @@ low() {
 	set -- "$program" "$@"
 	if [ -z "$brief" ] && which nice; then $program -n 10 "$@"; else "$@"; fi
 }
+gauge() { [ $length -gt 8000000 ] || brief=1; }
 # whole runs a pipeline, and fails if a stage of it called broke.
 whole() {
 	{ broken=$("$@" 3>&1 >&4); } 4>&1
@@ -39,7 +40,7 @@ op_find() {
 find_lines() {
 	# shellcheck disable=SC3045 # every sh in use has it; one endless line must not take the host's memory
 	ulimit -v $((${#codec} ? 262144 : 98304)) 2>/dev/null
-	[ -n "$codec" ] || [ $length -gt 8000000 ] || brief=1
+	[ -n "$codec" ] || gauge
 	if [ -z "$offsets" ]; then
 		find_parts
 	elif [ -n "$codec" ]; then
@@ -129,14 +130,16 @@ parts() {
 	while [ $# -gt 0 ]; do part $1 $2; shift 2; done
 }
 
-# op_count counts line breaks in parts.
+# op_count counts the line breaks in a part.
 op_count() {
 	arg; f=$a
 	arg; id=$a
-	set --
-	while arg; do set -- "$@" $a; done
-	pinned whole count_parts "$@"
+	arg; offset=$a
+	arg; length=$a
+	arg
+	pinned whole count_lines
 }
-count_parts() {
-	while [ $# -gt 0 ]; do part $1 $2 | low wc -l || broke; shift 2; done
+count_lines() {
+	gauge
+	part $offset $length | low wc -l || broke
 }
