@@ -58,8 +58,8 @@ type Facts struct {
 	Text Lookup[string, []string]
 	// Tail is the last lines of a log, and Errors its warnings and worse between Since and Until; oldest first.
 	Tail, Errors Lookup[string, []Line]
-	// SlowTrend is two Changes in a row of one file, for what grows slowly.
-	SlowTrend Lookup[string, []Change]
+	// SlowTrend is a longer Trend of one file, for what grows slowly.
+	SlowTrend Lookup[Look, Change]
 	// Growth is how fast a file grows. Like Trend, it is for leads.
 	Growth Lookup[string, measure.Rate]
 	// List is the matches of a glob, links not followed. Tree is the files a few levels below a directory.
@@ -98,6 +98,12 @@ type Activity struct {
 // SampledFiles are the counters that every diagnosis reads twice.
 func SampledFiles() []string {
 	return []string{"/proc/stat", "/proc/vmstat", "/proc/diskstats", "/proc/net/dev"}
+}
+
+// Look is one watch of a file. Each Turn is watched anew, once it is asked for.
+type Look struct {
+	Path string
+	Turn int
 }
 
 // Change is two readings of one file.

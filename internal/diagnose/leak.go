@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
@@ -48,15 +47,17 @@ func leak(f *Facts, g group) *Finding {
 	if file == "" {
 		return nil
 	}
-	changes, _ := f.SlowTrend(file)
-	var rates []float64
-	for _, c := range changes {
-		rates = append(rates, c.Rate(anonymous))
+	var rates [2]float64
+	for turn := range rates {
+		c, _ := f.SlowTrend(Look{file, turn})
+		if rates[turn] = c.Rate(anonymous); rates[turn] < 64<<10 {
+			return nil
+		}
 	}
-	if len(rates) == 0 || slices.Min(rates) < max(64<<10, slices.Max(rates)/8) {
+	if min(rates[0], rates[1]) < max(rates[0], rates[1])/8 {
 		return nil
 	}
-	rate := (slices.Min(rates) + slices.Max(rates)) / 2
+	rate := (rates[0] + rates[1]) / 2
 	left := time.Duration(min(float64(max(room, 0))/rate, 1e6) * float64(time.Second))
 	if left > horizon {
 		return nil

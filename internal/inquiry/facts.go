@@ -73,16 +73,18 @@ func (q *inquiry) bindKernel() {
 		}
 		return trends, nil
 	})
-	f.SlowTrend = batch(q, "rates", func(ctx context.Context, paths []string) (map[string][]diagnose.Change, error) {
-		trends := map[string][]diagnose.Change{}
-		for range 2 {
-			s, err := collect.Twice(ctx, h, slowWindow, paths...)
-			if err != nil {
-				return nil, err
-			}
-			for _, path := range paths {
-				trends[path] = append(trends[path], change(s, path))
-			}
+	f.SlowTrend = batch(q, "rates", func(ctx context.Context, looks []diagnose.Look) (map[diagnose.Look]diagnose.Change, error) {
+		var paths []string
+		for _, look := range looks {
+			paths = append(paths, look.Path)
+		}
+		s, err := collect.Twice(ctx, h, slowWindow, paths...)
+		if err != nil {
+			return nil, err
+		}
+		trends := map[diagnose.Look]diagnose.Change{}
+		for _, look := range looks {
+			trends[look] = change(s, look.Path)
 		}
 		return trends, nil
 	})
