@@ -21,7 +21,7 @@ func commandCases() (cases []benchCase) {
 		[2]string{"uptime", "load"}, [2]string{"df -h", "overlay"}, [2]string{"ps aux", "systemd"}, [2]string{"ls -l /etc/nginx", "nginx.conf"},
 		[2]string{"ss -tlnp", "sshd"}, [2]string{"systemctl status nginx", "running"}, [2]string{"journalctl -n 50", "systemd"},
 		[2]string{"grep -i error /var/log/dpkg.log", "libgpg"})
-	add(sleepers, "1,000 processes", [2]string{"ps aux", "sleep"})
+	add(sleepers, "1,000 processes", [2]string{"ps aux", "systemd"})
 	add(load{Down: "rm -r /srv/many", Up: `mkdir /srv/many; cd /srv/many; seq -f f%06g $((100000 * SCALE)) | xargs touch`}, "100,000 files",
 		[2]string{"ls -l /srv/many", "f000001"}, [2]string{"du -sh /srv/many", "many"}, [2]string{"find /srv/many -mtime -1", "many/f"})
 	add(gigabyteOfLog(), "1 GB", [2]string{"grep segfault " + bigLog, "libc.so.6"}, [2]string{"tail -n 50 " + bigLog, "web1"})

@@ -9,6 +9,12 @@ var sleepers = load{
 	Down: "systemctl stop sleepers",
 }
 
+// sessionOfSleepers is no service, since one that has only just taken so much memory is a lead, and is watched for a leak.
+var sessionOfSleepers = load{
+	Up:   `systemd-run -q --scope --unit sleepers -p TasksMax=infinity sh -c "for i in \$(seq $((1000 * SCALE))); do sleep 1d & done" >/dev/null 2>&1`,
+	Down: "systemctl stop sleepers.scope",
+}
+
 func processCases() []benchCase {
 	return []benchCase{
 		{Name: "diagnose, an idle host", Tool: "diagnose", Classic: "top -bn2 -d0.2", Local: goal{Classic: 1}, SSH: goal{Classic: 2, Trips: 12}},
@@ -23,7 +29,7 @@ func processCases() []benchCase {
 			Local: goal{Classic: 0.6}, SSH: goal{Classic: 1},
 		},
 		{
-			Name: "diagnose", Tool: "diagnose", Load: sleepers, Classic: "top -bn2 -d0.2",
+			Name: "diagnose", Tool: "diagnose", Load: sessionOfSleepers, Classic: "top -bn2 -d0.2", Want: "checks",
 			Local: goal{Classic: 1}, SSH: goal{Classic: 2, Trips: 12},
 		},
 	}
