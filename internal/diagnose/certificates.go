@@ -17,7 +17,8 @@ func certificateRules() []Rule {
 		{"cert.expired", "A certificate that the settings under /etc or a server's command line name has expired, or is not valid yet. " +
 			"It is info if its program does not run.", func(f *Facts) []Finding { return badCertificates(f, true) }},
 		{"cert.expiring", "Such a certificate expires within `certificate_days`.", func(f *Facts) []Finding { return badCertificates(f, false) }},
-		{"server.not_reloaded", "A certificate of nginx, Apache or HAProxy was replaced after the server last loaded it. For a file of its settings that is info.", unreloadedServers},
+		{"server.not_reloaded", "A certificate of nginx, Apache or HAProxy was issued after the server last loaded its files. " +
+			"A certificate or a file of settings that was only written since is info.", each((*Facts).loadings, unreloaded)},
 	}
 }
 

@@ -6,70 +6,85 @@ import (
 	"slices"
 	"time"
 
+	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
 )
 
-// unreloadedServers knows the servers that read their files only at a reload, for which they start new workers.
-func unreloadedServers(f *Facts) (found []Finding) {
-	for _, name := range []string{"nginx", "apache2", "httpd", "haproxy"} {
-		var newest *linux.Process
-		for _, p := range f.processes() {
-			if p.Name == name && !p.Started.IsZero() && (newest == nil || p.StartTick > newest.StartTick) {
-				newest = p
-			}
-		}
-		if newest == nil {
-			continue
-		}
-		if n := f.unreloaded(name, newest); n != nil {
-			found = append(found, *n)
-		}
-	}
-	return found
+// loading is when a server last read its files.
+type loading struct {
+	program, service string
+	at               time.Time
 }
 
-func (f *Facts) unreloaded(name string, newest *linux.Process) *Finding {
-	const slack = 2 * time.Second // both times are coarse
-	stale := func(file string, modified time.Time, severity Severity) *Finding {
-		if modified.Sub(newest.Started) <= slack || modified.After(f.Now) {
-			return nil
-		}
-		service := serviceOf(f.process(newest.PID))
-		if service == "" { // one in a container has other files
-			return nil
-		}
-		n := &Finding{Severity: severity, Culprit: file, concerns: []subject{unitSubject(service), pathSubject(file)}}
-		n.Title = fmt.Sprintf("%s has not been reloaded since %s changed: it likely still uses the old one", service, file)
-		n.note("changed", "%s", f.clock(modified)).note("loaded", "its newest process started at %s", f.clock(newest.Started))
-		n.Remedy = "systemctl reload " + service
-		for _, m := range f.mentions(linux.PortMention) {
-			if topOf(m.File) == name {
-				n.concerns = append(n.concerns, portSubject(m.Port))
+// loadings knows the servers that read their files only at a reload, for which they start new workers.
+// One in a container has other files, and is no service's main process.
+func (f *Facts) loadings() (all []loading) {
+	for _, program := range []string{"nginx", "apache2", "httpd", "haproxy"} {
+		newest := loading{program: program}
+		for _, u := range f.units() {
+			if main := f.running(u.MainPID); main == nil || main.Name != program {
+				continue
+			}
+			for _, p := range f.processes() {
+				if p.Name == program && (p.PID == u.MainPID || p.Parent == u.MainPID) && p.Started.After(newest.at) {
+					newest.service, newest.at = u.Name, p.Started
+				}
 			}
 		}
-		return n.call("file_list", "path", path.Dir(file))
+		if newest.service != "" {
+			all = append(all, newest)
+		}
 	}
-	c, _ := f.Configuration()
+	return all
+}
+
+// unreloaded warns only of a certificate that was issued after the server loaded its files. Of any other file
+// it is known that it was written, and not that its content changed.
+func unreloaded(f *Facts, l loading) *Finding {
+	const slack = 2 * time.Second // both times are coarse
+	since := func(t time.Time) bool { return t.Sub(l.at) > slack && !t.After(f.Now) }
+	var written []host.Info
 	for _, m := range f.mentions(linux.CertificateMention) {
-		if topOf(m.File) != name {
+		if topOf(m.File) != l.program {
 			continue
 		}
 		info, _ := f.Stat(m.Path)
-		if n := stale(m.Path, info.Modified, Warning); n != nil {
-			n.Remedy += ", and have each renewal do so"
-			return n.note("setting", "%s", m)
+		probed, _ := f.Probe(host.Probe{Kind: host.ProbeCertificates, Path: m.Path})
+		if !since(info.Modified) {
+			continue
 		}
+		if len(probed.Certificates) > 0 && since(probed.Certificates[0].NotBefore) {
+			n := f.notLoaded(l, m.Path).note("issued", "%s", f.clock(probed.Certificates[0].NotBefore)).note("setting", "%s", m)
+			n.Title = fmt.Sprintf("%s has not been reloaded since %s was renewed: it likely still uses the old one", l.service, m.Path)
+			n.Severity, n.Remedy = Warning, n.Remedy+", and have each renewal do so"
+			return n
+		}
+		written = append(written, host.Info{Path: m.Path, Modified: info.Modified})
 	}
+	c, _ := f.Configuration()
 	for _, file := range c.Files {
 		inForce := func() bool {
 			return path.Base(path.Dir(file.Path)) == "conf.d" && path.Ext(file.Path) == ".conf" ||
 				slices.ContainsFunc(c.Mentions, func(m linux.Mention) bool { return m.File == file.Path })
 		}
-		if topOf(file.Path) == name && inForce() {
-			if n := stale(file.Path, file.Modified, Info); n != nil {
-				return n
-			}
+		if topOf(file.Path) == l.program && since(file.Modified) && inForce() {
+			written = append(written, file)
 		}
 	}
-	return nil
+	if len(written) == 0 {
+		return nil
+	}
+	n := f.notLoaded(l, written[0].Path).note("written", "%s", f.clock(written[0].Modified))
+	n.Title = fmt.Sprintf("%s has not been reloaded since %s was written: any change in it is likely not in force", l.service, n.Culprit)
+	return n
+}
+
+func (f *Facts) notLoaded(l loading, file string) *Finding {
+	n := &Finding{Severity: Info, Culprit: file, Remedy: "systemctl reload " + l.service, concerns: []subject{unitSubject(l.service), pathSubject(file)}}
+	for _, m := range f.mentions(linux.PortMention) {
+		if topOf(m.File) == l.program {
+			n.concerns = append(n.concerns, portSubject(m.Port))
+		}
+	}
+	return n.note("loaded", "its newest process started at %s", f.clock(l.at)).call("file_list", "path", path.Dir(file))
 }

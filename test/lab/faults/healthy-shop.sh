@@ -1,6 +1,7 @@
 # host: healthy-shop
 # slow: yes
-# A rate limit that a scraper runs into, a rare 500, a deploy that dropped requests, a renewal with its reload, and jobs that skip their turn.
+# A rate limit that a scraper runs into, a rare 500, a deploy that dropped requests, a renewal with its reload,
+# a certificate that is deployed again unchanged, and jobs that skip their turn.
 program /opt/shop/run <<'END'
 #!/usr/bin/python3
 import http.server, itertools, logging, tempfile
@@ -41,3 +42,4 @@ certificate /srv/tls/shop 90
 systemctl reload nginx
 for user in admin oracle test ubuntu pi git; do ssh -o BatchMode=yes -o StrictHostKeyChecking=no "$user@localhost" 2>/dev/null || :; done
 sleep 6
+touch /srv/tls/shop.crt
