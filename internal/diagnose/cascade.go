@@ -150,7 +150,9 @@ func loggedErrors(f *Facts, t *Trouble) *Finding {
 	n := f.explain(t, t.Name, "", lines...)
 	n.Title = fmt.Sprintf(`%s logs "%s"`, t.Name, clip(t.gravest().Text, 160))
 	n.note("count", "%s from %s to %s", measure.Count(len(t.Lines), "such line", "such lines"), f.clock(t.Lines[0].Time), f.clock(t.At))
-	n.because, n.onlyEffect, n.at = f.suspects(t), !f.past() && t.Name != f.Focus.Unit, t.Lines[0].Time
+	if n.because, n.at = f.suspects(t), t.Lines[0].Time; !f.past() && t.Name != f.Focus.Unit {
+		n.role = onlyEffect
+	}
 	n.Remedy = "no cause was found on this host; its log may say more"
 	if own := len(n.Evidence); t.Name == f.Focus.Unit && !f.past() {
 		if f.noteWitnesses(n, t.Name, "", n.at); len(n.Evidence) > own {

@@ -83,9 +83,11 @@ func failedRequirement(f *Facts, u idle) *Finding {
 	if !u.tried && !u.expected && !isLocal(u.Unit) {
 		return nil
 	}
-	n := &Finding{Severity: Warning, about: unitSubject(u.Name), onlyEffect: !u.tried, at: u.Changed}
-	if !u.tried && !u.expected {
-		n.Severity = Info
+	n := &Finding{Severity: Warning, about: unitSubject(u.Name), at: u.Changed}
+	if !u.tried {
+		if n.role = onlyEffect; !u.expected {
+			n.Severity = Info
+		}
 	}
 	stuck := false
 	for _, required := range f.requirements(u.Unit) {
@@ -148,7 +150,9 @@ func stoppedUnits(f *Facts) (found []Finding) {
 		if u.Name == f.Focus.Unit && u.ServiceType != "oneshot" && len(u.TriggeredBy) == 0 || slices.Contains(n.breaks, portSubject(f.Port)) {
 			n.Severity = Warning
 		}
-		n.onlyCause = u.Name != f.Focus.Unit && n.Severity == Info
+		if u.Name != f.Focus.Unit {
+			n.role = onlyCause
+		}
 		n.note("unit", "inactive, %s; last result %s", cmp.Or(u.FileState, u.Load), u.Result)
 		for _, l := range slices.Backward(slices.Concat(f.journalLines(), f.focusLines())) {
 			if l.Unit == u.Name && l.fromManager() {

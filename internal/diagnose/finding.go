@@ -46,7 +46,7 @@ type Finding struct {
 	Remedy   string      `json:"remedy"`
 	Next     []tool.Next `json:"next"`
 
-	// about is what the finding explains; only one finding is kept for each subject.
+	// about is what the finding explains; of rival accounts of one subject, only the first is kept.
 	about subject `json:"-"`
 	// breaks are other subjects that it puts out of order.
 	breaks []subject `json:"-"`
@@ -55,18 +55,28 @@ type Finding struct {
 	because []subject `json:"-"`
 	// concerns are subjects that it answers a question about, without explaining their other troubles.
 	concerns []subject `json:"-"`
-	// symptom is how it reads as an effect, if not as its title.
+	// symptom is how it reads as an effect, if not as its title. It marks a harm that was seen, rather than an
+	// account of one, so an earlier finding about its subject is its cause and not its rival.
 	symptom string `json:"-"`
-	// onlyEffect is dropped if it has no cause, onlyCause if no effect makes it more than info, and
-	// fallback if a fault was found in what the caller asked about.
-	onlyEffect, onlyCause, fallback bool `json:"-"`
-	// spare is dropped if another finding touches what it concerns.
-	spare bool `json:"-"`
-	// yields makes it an effect of an earlier finding about its subject, where others are dropped.
-	yields bool `json:"-"`
+	// role says when it is worth telling.
+	role role `json:"-"`
 	// at is when it began, if that is known.
 	at time.Time `json:"-"`
 }
+
+// role is the condition on which a finding is told. Most have none.
+type role uint8
+
+const (
+	// onlyEffect is dropped if it has no cause.
+	onlyEffect role = iota + 1
+	// onlyCause is dropped if no effect makes it more than info.
+	onlyCause
+	// spare is dropped if another finding touches what it concerns.
+	spare
+	// fallback explains nothing, and is dropped if a fault was found in what the caller asked about.
+	fallback
+)
 
 // Evidence is one observation. Source is where a quotation comes from.
 type Evidence struct {

@@ -37,7 +37,7 @@ func focusUnit(f *Facts) []Finding {
 	if !ok {
 		return nil
 	}
-	n := &Finding{Severity: Info, Culprit: u.Name, about: unitSubject(f.Focus.Unit), fallback: true}
+	n := &Finding{Severity: Info, Culprit: u.Name, about: unitSubject(f.Focus.Unit), role: fallback}
 	n.Title = fmt.Sprintf("%s is %s (%s), and no fault was found in it", u.Name, u.Active, u.Sub)
 	if !u.Changed.IsZero() {
 		n.note("unit", "so since %s; restarted %d times", f.clock(u.Changed), u.Restarts)
@@ -64,7 +64,7 @@ func focusPort(f *Facts) []Finding {
 	if f.Port == 0 {
 		return nil
 	}
-	n := &Finding{Severity: Info, Culprit: strconv.Itoa(f.Port), about: portSubject(f.Port), fallback: true}
+	n := &Finding{Severity: Info, Culprit: strconv.Itoa(f.Port), about: portSubject(f.Port), role: fallback}
 	for _, s := range f.listeners() {
 		if int(s.Local.Port()) == f.Port {
 			n.Title = fmt.Sprintf("%s listens on port %d, and no fault was found in it", f.listenerOf(s), f.Port)
@@ -86,7 +86,7 @@ func focusPath(f *Facts) []Finding {
 		return nil
 	}
 	last := steps[len(steps)-1]
-	n := &Finding{Severity: Info, Culprit: f.Path, about: pathSubject(f.Path), fallback: true}
+	n := &Finding{Severity: Info, Culprit: f.Path, about: pathSubject(f.Path), role: fallback}
 	switch {
 	case f.missing(f.Path):
 		n.Severity, n.Title = Warning, f.Path+" does not exist; "+last.Path+" does"

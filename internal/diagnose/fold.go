@@ -15,10 +15,10 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 	var kept []Finding
 	for _, n := range found {
 		if n.about != "" && seen[n.about] {
-			if !n.yields {
+			if n.symptom == "" {
 				continue
 			}
-			n.about = ""
+			n.about, n.because = "", append([]subject{n.about}, n.because...)
 		}
 		if seen[n.about] = true; slices.Contains(silence, n.ID) || slices.Contains(silence, n.ID+":"+n.Culprit) {
 			silenced++
@@ -30,7 +30,7 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 	for roots := effects[-1]; len(roots) > 0; roots = roots[1:] {
 		root := roots[0]
 		cause := kept[root]
-		if cause.onlyEffect { // it goes, and what it would have explained stands alone
+		if cause.role == onlyEffect { // it goes, and what it would have explained stands alone
 			roots = append(roots, effects[root]...)
 			continue
 		}
@@ -41,19 +41,19 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 		if more := len(cause.Effects) - mostEffects; more > 1 {
 			cause.Effects = append(cause.Effects[:mostEffects], fmt.Sprintf("%d more effects", more))
 		}
-		if !cause.onlyCause || cause.Severity != Info {
+		if cause.role != onlyCause || cause.Severity != Info {
 			causes = append(causes, cause)
 		}
 	}
 	var touched []subject
 	for _, n := range causes {
-		if !n.spare && !n.fallback {
+		if n.role != spare && n.role != fallback {
 			touched = slices.Concat(touched, []subject{n.about}, n.breaks, n.concerns)
 		}
 	}
-	causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.spare && slices.Contains(touched, n.concerns[0]) })
-	if slices.ContainsFunc(causes, func(n Finding) bool { return !n.fallback && n.Severity != Info && f.concerns(n) }) {
-		causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.fallback })
+	causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.role == spare && slices.Contains(touched, n.concerns[0]) })
+	if slices.ContainsFunc(causes, func(n Finding) bool { return n.role != fallback && n.Severity != Info && f.concerns(n) }) {
+		causes = slices.DeleteFunc(causes, func(n Finding) bool { return n.role == fallback })
 	}
 	relevance := func(n Finding) int {
 		if f.concerns(n) {
@@ -75,10 +75,10 @@ func Conclude(f *Facts, found []Finding, silence []string) (causes []Finding, si
 func link(found []Finding) map[int][]int {
 	explains := map[subject][]int{}
 	for i, n := range found {
+		if n.role == fallback {
+			continue
+		}
 		for _, s := range append([]subject{n.about}, n.breaks...) {
-			if n.fallback {
-				break
-			}
 			explains[s] = append(explains[s], i)
 		}
 	}

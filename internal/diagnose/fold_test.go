@@ -54,7 +54,7 @@ func TestSilence(t *testing.T) {
 func TestAFindingOutlivesTheMereEffectThatItFollowsFrom(t *testing.T) {
 	api := unitSubject("api")
 	causes, _ := Conclude(&Facts{}, []Finding{
-		{Title: "logs errors", about: api, onlyEffect: true},
+		{Title: "logs errors", about: api, role: onlyEffect},
 		{Title: "changed", Severity: Warning, because: []subject{api}},
 	}, nil)
 	if len(causes) != 1 || causes[0].Title != "changed" {
@@ -62,12 +62,12 @@ func TestAFindingOutlivesTheMereEffectThatItFollowsFrom(t *testing.T) {
 	}
 }
 
-func TestAFindingThatYieldsIsKeptAsAnEffect(t *testing.T) {
+func TestASecondFindingOnASubjectIsKeptOnlyAsASymptom(t *testing.T) {
 	web := unitSubject("web")
 	causes, _ := Conclude(&Facts{}, []Finding{
 		{Title: "killed", Severity: Warning, about: web},
 		{Title: "restarted", Severity: Warning, about: web},
-		{Title: "answers 502", Severity: Warning, about: web, because: []subject{web}, yields: true},
+		{Title: "answers 502 from its upstream", Severity: Warning, about: web, symptom: "answers 502"},
 	}, nil)
 	if len(causes) != 1 || !slices.Equal(causes[0].Effects, []string{"answers 502"}) {
 		t.Errorf("got %+v", causes)

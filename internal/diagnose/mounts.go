@@ -95,7 +95,7 @@ func readOnlyMounts(f *Facts) (found []Finding) {
 			n.Title += ": the kernel likely stopped writes after an error"
 			n.Severity = Critical
 		case slices.Contains(refusing, n.about):
-			n.Severity, n.onlyCause = Info, true
+			n.Severity, n.role = Info, onlyCause
 		default:
 			continue
 		}

@@ -74,7 +74,7 @@ func repeatedErrors(f *Facts) (found []Finding) {
 		if g.count < fewest || len(found) == most {
 			break
 		}
-		n := &Finding{Severity: Info, Culprit: g.unit, concerns: []subject{unitSubject(g.unit)}, spare: true}
+		n := &Finding{Severity: Info, Culprit: g.unit, concerns: []subject{unitSubject(g.unit)}, role: spare}
 		n.Title = fmt.Sprintf("%s logged %d errors from %s to %s", g.unit, g.count, f.clock(g.first.Time), f.clock(g.last.Time))
 		found = append(found, *n.quoteGrumble(g))
 	}

@@ -61,7 +61,7 @@ func serverErrors(f *Facts, log string) *Finding {
 		return limitedRequests(server, log, requests, limiting)
 	}
 	first, latest := failures[0], failures[len(failures)-1]
-	n := &Finding{Severity: Warning, Culprit: server, about: unitSubject(server), because: []subject{unitSubject(server)}, yields: true, at: first.Time}
+	n := &Finding{Severity: Warning, Culprit: server, about: unitSubject(server), because: []subject{unitSubject(server)}, at: first.Time}
 	n.Title = fmt.Sprintf("%s answered %d of its last %d requests with %s", server, len(failures), len(requests),
 		commonest(failures, func(l Line) string { return strconv.Itoa(l.Status) }))
 	n.symptom, n.Remedy = n.Title, "look into what serves these requests; what was logged meanwhile is the lead"

@@ -200,7 +200,7 @@ func spaceRanOut(f *Facts) (found []Finding) {
 			continue
 		}
 		fs := f.spaceNamed(t, l)
-		n := &Finding{Severity: Info, Culprit: cmp.Or(fs.Path, "a file system"), about: spaceSubject(fs.Path), onlyCause: true, at: l.Time}
+		n := &Finding{Severity: Info, Culprit: cmp.Or(fs.Path, "a file system"), about: spaceSubject(fs.Path), role: onlyCause, at: l.Time}
 		n.Title = fmt.Sprintf("%s likely ran out of space at %s, and is not full now", n.Culprit, f.clock(l.Time))
 		n.Remedy = "restart what failed; find what took the space for a while, or whether a quota applies"
 		if n.quote(l); fs.Size > 0 {
