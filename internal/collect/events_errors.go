@@ -97,9 +97,13 @@ func (c *chronicle) summaryEvents(s logs.Summary, source string, named bool) (ev
 		return events
 	}
 	quiet := min(most, int(c.window.Until.Sub(c.window.Since)/width)) - len(buckets)
-	found := bursts(s.Histogram, buckets, width, max(quiet, 0), "errors", func(b logs.Bucket) int { return b.Errors })
+	found := bursts(s.Histogram, buckets, width, max(quiet, 0), burstKind{
+		"errors", func(b logs.Bucket) int { return b.Errors }, func(b logs.Bucket) int64 { return b.FirstError },
+	})
 	if named {
-		found = append(found, bursts(s.Histogram, buckets, width, 0, "other lines", func(b logs.Bucket) int { return b.Records - b.Errors })...)
+		found = append(found, bursts(s.Histogram, buckets, width, 0, burstKind{
+			"other lines", func(b logs.Bucket) int { return b.Records - b.Errors }, func(b logs.Bucket) int64 { return b.First },
+		})...)
 	}
 	for _, e := range found {
 		if e.Source = source; e.Time.Before(c.window.Since) {
@@ -110,30 +114,33 @@ func (c *chronicle) summaryEvents(s logs.Summary, source string, named bool) (ev
 	return events
 }
 
+// burstKind is the lines that a burst is made of: how many a bucket holds, and the time of its first.
+type burstKind struct {
+	noun  string
+	count func(logs.Bucket) int
+	first func(logs.Bucket) int64
+}
+
 // bursts finds the runs of buckets that are far above the median, which also counts the quiet ones not given.
-func bursts(h *logs.Histogram, buckets []logs.Bucket, width time.Duration, quiet int, noun string, count func(logs.Bucket) int) (events []linux.Event) {
+func bursts(h *logs.Histogram, buckets []logs.Bucket, width time.Duration, quiet int, kind burstKind) (events []linux.Event) {
 	const ratio, least = 10, 20
 	counts := make([]int, quiet, quiet+len(buckets))
 	for _, b := range buckets {
-		counts = append(counts, count(b)) //nolint:makezero // the zeros are the quiet buckets
+		counts = append(counts, kind.count(b)) //nolint:makezero // the zeros are the quiet buckets
 	}
 	slices.Sort(counts)
 	usual := counts[(len(counts)-1)/2]
-	high := func(b logs.Bucket) bool { return count(b) >= ratio*max(usual, 1) }
+	high := func(b logs.Bucket) bool { return kind.count(b) >= ratio*max(usual, 1) }
 	for _, run := range runs(buckets, func(a, b logs.Bucket) bool { return high(a) == high(b) }) {
 		total := 0
 		for _, b := range run {
-			total += count(b)
+			total += kind.count(b)
 		}
 		if high(run[0]) && total >= least {
 			// Dated by a stray line in its bucket, a burst could come before its cause.
-			onset := h.Onset(run[0], width, count)
-			first := onset.First
-			if noun == "errors" {
-				first = onset.FirstError
-			}
+			first := kind.first(h.Onset(run[0], width, kind.count))
 			span := measure.Span(width * time.Duration(len(run)))
-			text := fmt.Sprintf("%d %s within %s, where %d is usual", total, noun, span, usual*len(run))
+			text := fmt.Sprintf("%d %s within %s, where %d is usual", total, kind.noun, span, usual*len(run))
 			events = append(events, linux.Event{Time: time.Unix(0, first), Kind: linux.BurstEvent, Text: text})
 		}
 	}

@@ -136,15 +136,18 @@ func (h *Histogram) Buckets(most int, least time.Duration) ([]Bucket, time.Durat
 
 // Onset is the finest bucket in which the count within a wider one gets going: the first with a quarter of the busiest's.
 func (h *Histogram) Onset(wide Bucket, width time.Duration, count func(Bucket) int) Bucket {
-	var within []Bucket
+	from, to := wide.Start.Unix(), wide.Start.Add(width).Unix()
 	peak := 0
-	for _, start := range slices.Sorted(maps.Keys(h.buckets)) {
-		if h.floor(start, int64(width.Seconds())) == wide.Start.Unix() {
-			within, peak = append(within, *h.buckets[start]), max(peak, count(*h.buckets[start]))
+	for start, b := range h.buckets {
+		if from <= start && start < to {
+			peak = max(peak, count(*b))
 		}
 	}
-	if i := slices.IndexFunc(within, func(b Bucket) bool { return 4*count(b) >= peak }); i >= 0 {
-		return within[i]
+	onset := wide
+	for start, b := range h.buckets {
+		if from <= start && start < to && 4*count(*b) >= peak {
+			onset, to = *b, start
+		}
 	}
-	return wide
+	return onset
 }
