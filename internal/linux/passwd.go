@@ -73,6 +73,16 @@ func (a Accounts) Names() []string {
 	return names
 }
 
+// ParseNames gives the name that starts each line of /etc/passwd, /etc/group or /etc/services.
+func ParseNames(data []byte) (names []string) {
+	for line := range strings.Lines(string(data)) {
+		if end := strings.IndexAny(line, ": \t"); end > 0 && line[0] != '#' {
+			names = append(names, line[:end])
+		}
+	}
+	return names
+}
+
 // GroupsOf lists the groups in /etc/group that name a user as a member.
 func GroupsOf(data []byte, user string) (gids []int) {
 	for line := range strings.Lines(string(data)) {

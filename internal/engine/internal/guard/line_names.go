@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 )
@@ -24,11 +26,8 @@ func (h *Host) knowsLocally(ctx context.Context, file, list string) error {
 	if err != nil {
 		return err
 	}
-	for text := range strings.Lines(string(files[0].Data)) {
-		if end := strings.IndexAny(text, ": \t"); end > 0 {
-			names = slices.DeleteFunc(names, func(name string) bool { return name == text[:end] })
-		}
-	}
+	known := linux.ParseNames(files[0].Data)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(known, name) })
 	if len(names) == 0 {
 		return nil
 	}
@@ -40,12 +39,7 @@ func (h *Host) hasInterface(ctx context.Context, name string) error {
 	if err != nil || files[0].Err != nil {
 		return fmt.Errorf("the interfaces cannot be listed: %w", cmp.Or(err, fs.ErrNotExist))
 	}
-	var names []string
-	for text := range strings.Lines(string(files[0].Data)) {
-		if each, _, ok := strings.Cut(text, ":"); ok {
-			names = append(names, strings.TrimSpace(each))
-		}
-	}
+	names := slices.Sorted(maps.Keys(linux.ParseNetDev(files[0].Data)))
 	if slices.Contains(names, name) {
 		return nil
 	}
