@@ -76,6 +76,7 @@ type job struct {
 }
 
 func (e *Engine) newJob(req Request) *job {
+	req.Style.Tools = e.options.Tools
 	j := &job{Request: req, state: e.current(), id: newCallID(), start: time.Now()}
 	j.budget, j.timeout = j.budgetFor(false, 1), j.policy.Limits.Timeout.Value()
 	if j.mask != nil && req.Progress != nil {

@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"context"
 	"os/exec"
 	"strings"
 	"testing"
@@ -87,9 +88,17 @@ type suggested map[string]string
 func (s suggested) Lay(p tool.Printer) { p.Next(tool.Next{Tool: "look", Args: s}) }
 
 func TestASuggestedCallHasTheTypesOfItsSchema(t *testing.T) {
-	args := suggested{"pid": "216", "port": "x", "from_line": "3", "kernel": "true", "container": "1234", "match": "true"}
-	const want = `look {"container":"1234","from_line":3,"kernel":true,"match":"true","pid":216,"port":"x"}`
-	if text := render.Result(tool.Result{Status: status.OK, Data: args}, render.Style{}); !strings.Contains(text, want) {
+	type query struct {
+		Depth  int       `json:"depth" help:"-"`
+		Width  int       `json:"width" help:"-"`
+		Follow bool      `json:"follow" help:"-"`
+		Port   tool.Text `json:"port" help:"-"`
+		Match  tool.Text `json:"match" help:"-"`
+	}
+	look := tool.DefineService(tool.Spec{Name: "look"}, func(context.Context, tool.Service, query) (suggested, error) { return suggested{}, nil })
+	args := suggested{"depth": "216", "width": "x", "follow": "true", "port": "1234", "match": "true", "unknown": "1"}
+	const want = `look {"depth":216,"follow":true,"match":"true","port":"1234","unknown":"1","width":"x"}`
+	if text := render.Result(tool.Result{Status: status.OK, Data: args}, render.Style{Tools: []*tool.Tool{look}}); !strings.Contains(text, want) {
 		t.Errorf("want %s in:\n%s", want, text)
 	}
 }

@@ -17,6 +17,8 @@ type Style struct {
 	// Person words calls as command lines. Otherwise they are tool calls, and provenance is stated.
 	Person bool
 	Colour bool
+	// Tools give the arguments of a suggested tool call their types. The engine sets them.
+	Tools []*tool.Tool
 }
 
 // Result writes one host's answer.
@@ -122,7 +124,7 @@ func (p *printer) Next(call tool.Next) {
 	}
 	typed := map[string]any{}
 	for name, value := range call.Args {
-		typed[name] = typedArg(name, value)
+		typed[name] = typedArg(p.style.argType(call.Tool, name), value)
 	}
 	var args strings.Builder
 	encoder := json.NewEncoder(&args)
@@ -131,14 +133,24 @@ func (p *printer) Next(call tool.Next) {
 	p.Line("next", call.Tool+" "+strings.TrimSpace(args.String()))
 }
 
+func (s Style) argType(toolName, name string) tool.Type {
+	for _, t := range s.Tools {
+		if t.Name == toolName {
+			arg, _ := t.Arg(name)
+			return arg.Type
+		}
+	}
+	return tool.String
+}
+
 // typedArg gives a suggested argument its schema's type, since a client may check a call before it sends it.
 // The value alone cannot tell: a container's name may be all digits.
-func typedArg(name, value string) any {
+func typedArg(kind tool.Type, value string) any {
 	switch number, err := strconv.Atoi(value); {
-	case err == nil && slices.Contains([]string{"pid", "port", "from_line"}, name):
+	case kind == tool.Integer && err == nil:
 		return number
-	case name == "kernel" && value == "true":
-		return true
+	case kind == tool.Boolean && (value == "true" || value == "false"):
+		return value == "true"
 	}
 	return value
 }
