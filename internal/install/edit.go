@@ -18,14 +18,15 @@ type format interface {
 // document is a whole file, whatever its owner keeps in it.
 type document = map[string]any
 
-// Add gives a file's content with our entry set. For no content, it gives a new file's.
-func (c Client) Add(content []byte, s Server) ([]byte, error) {
+// Add gives a file's content with our entry set, and whether that replaced another of its name.
+// For no content, it gives a new file's.
+func (c Client) Add(content []byte, s Server) (_ []byte, replaced bool, _ error) {
 	e, err := c.entry(s)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if !utf8.Valid(content) {
-		return nil, errors.New("it is not UTF-8; save it as that")
+		return nil, false, errors.New("it is not UTF-8; save it as that")
 	}
 	text := bytes.TrimPrefix(content, []byte("\ufeff"))
 	newline := "\n"
@@ -34,23 +35,23 @@ func (c Client) Add(content []byte, s Server) ([]byte, error) {
 	}
 	before, err := c.format.decode(text)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be parsed: %w; correct it", err)
+		return nil, false, fmt.Errorf("it cannot be parsed: %w; correct it", err)
 	}
 	servers, ok := before[c.key].(document)
 	if !ok && before[c.key] != nil {
-		return nil, fmt.Errorf("its %s is not a table of servers; correct it", c.key)
+		return nil, false, fmt.Errorf("its %s is not a table of servers; correct it", c.key)
 	}
 	alone, err := c.format.put(nil, c.key, e, "\n")
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	want, err := c.format.decode(alone)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	ours, _ := want[c.key].(document)
 	if reflect.DeepEqual(servers[name], ours[name]) {
-		return content, nil
+		return content, false, nil
 	}
 	for other, server := range servers {
 		if other != name {
@@ -65,16 +66,9 @@ func (c Client) Add(content []byte, s Server) ([]byte, error) {
 	// Whatever the layout, the result is used only if it means the old file and our entry.
 	edited, err := c.format.put(bytes.Clone(text), c.key, e, newline)
 	if after, unreadable := c.format.decode(edited); err != nil || unreadable != nil || !reflect.DeepEqual(after, want) {
-		return nil, fmt.Errorf("its %s is written in a way that cannot be edited safely; add by hand what --print shows", c.key)
+		return nil, false, fmt.Errorf("its %s is written in a way that cannot be edited safely; add by hand what --print shows", c.key)
 	}
-	return append(bytes.Clone(content[:len(content)-len(text)]), edited...), nil
-}
-
-// Has reports whether a file's content already holds an entry of our name.
-func (c Client) Has(content []byte) bool {
-	file, _ := c.format.decode(bytes.TrimPrefix(content, []byte("\ufeff")))
-	servers, _ := file[c.key].(document)
-	return servers[name] != nil
+	return append(bytes.Clone(content[:len(content)-len(text)]), edited...), servers[name] != nil, nil
 }
 
 // block indents lines, and ends each with newline.

@@ -15,7 +15,7 @@ var (
 func add(t *testing.T, client, content string, s Server) string {
 	t.Helper()
 	c, _ := Find(client)
-	text, err := c.Add([]byte(content), s)
+	text, _, err := c.Add([]byte(content), s)
 	if err != nil {
 		t.Fatalf("%s: %v, in:\n%s", client, err, content)
 	}
@@ -152,7 +152,7 @@ func TestRefusals(t *testing.T) {
 		{"claude-desktop", "", "Connectors", team},
 	} {
 		client, _ := Find(c.client)
-		if text, err := client.Add([]byte(c.content), c.server); err == nil || !strings.Contains(err.Error(), c.want) {
+		if text, _, err := client.Add([]byte(c.content), c.server); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s, %.80q: got %v and %q", c.client, c.content, err, text)
 		}
 	}
@@ -167,8 +167,8 @@ func FuzzAdd(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		for client := range saved {
 			c, _ := Find(client)
-			if once, err := c.Add(content, local); err == nil {
-				if twice, err := c.Add(once, local); err != nil || !bytes.Equal(once, twice) {
+			if once, _, err := c.Add(content, local); err == nil {
+				if twice, replaced, err := c.Add(once, local); err != nil || replaced || !bytes.Equal(once, twice) {
 					t.Errorf("%s: %v: %q became %q", client, err, once, twice)
 				}
 			}

@@ -94,7 +94,7 @@ func (in *installer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	alone, err := in.client.Add(nil, in.server)
+	alone, _, err := in.client.Add(nil, in.server)
 	if err != nil {
 		return err
 	} else if in.printOnly {
@@ -102,9 +102,9 @@ func (in *installer) run(ctx context.Context) error {
 		_, err = in.Stdout.Write(alone)
 		return err
 	}
-	changed := false
-	add := func(old []byte) ([]byte, error) {
-		text, err := in.client.Add(old, in.server)
+	var changed, replaced bool
+	add := func(old []byte) (text []byte, err error) {
+		text, replaced, err = in.client.Add(old, in.server)
 		if changed = string(text) != string(old); err != nil {
 			return nil, fmt.Errorf("%s is left as it is, because %w", file, err)
 		}
@@ -131,7 +131,7 @@ func (in *installer) run(ctx context.Context) error {
 	case backup != "":
 		in.say("the file as it was is in " + backup)
 	}
-	if in.client.Has(old) {
+	if replaced {
 		in.say("an earlier entry was replaced whole, with any settings of the client's that were in it")
 	}
 	subject := cmp.Or(in.host, "my hosts")
