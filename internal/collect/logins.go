@@ -127,17 +127,13 @@ func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what
 	if err != nil {
 		return loginFile{}, err
 	}
-	plainRead := int64(host.LoginTailBytes)
-	if self.PID == 0 { // over a network, a program's output is compressed
-		plainRead = 256 << 10
-	}
 	var parts [2][]linux.UtmpRecord
 	var hidden [2]bool
 	read := func(i int) error {
 		data, err := []byte(nil), infos[i].Err
 		switch info := infos[i]; {
 		case err != nil || info.Modified.Add(time.Second).Before(since):
-		case info.Size <= plainRead || !info.Mode.IsRegular():
+		case info.Size <= host.LoginTailBytes || !info.Mode.IsRegular():
 			files, failed := Read(ctx, h, info.Path)
 			if data, err = files[info.Path].Data, files[info.Path].Err; failed != nil {
 				return failed

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/auscult/auscult/internal/host"
 )
 
 const opPacked = "packed"
@@ -22,7 +25,8 @@ func packed(op string, args []string) (string, []string) {
 // bulky knows the files that grow to megabytes, where ssh would wait a round trip for each two.
 func bulky(file string) bool {
 	dir, name := path.Split(file)
-	return strings.HasSuffix(dir, "/net/") && (name == "tcp" || name == "unix") || file == "/var/lib/dpkg/status"
+	return strings.HasSuffix(dir, "/net/") && (name == "tcp" || name == "unix") || file == "/var/lib/dpkg/status" ||
+		slices.Contains([]host.LoginRecords{host.Wtmp, host.Btmp}, host.LoginRecords(strings.TrimSuffix(file, ".1")))
 }
 
 // unpack expands, to at most so many bytes, a reply that the loop has packed. It takes ownership of the reply.
