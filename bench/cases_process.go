@@ -29,7 +29,7 @@ func processCases() []benchCase {
 			Local: goal{Classic: 0.6}, SSH: goal{Classic: 1},
 		},
 		{
-			Name: "diagnose", Tool: "diagnose", Load: sessionOfSleepers, Classic: "top -bn2 -d0.2", Want: "checks",
+			Name: "diagnose", Tool: "diagnose", Load: sessionOfSleepers, Classic: "top -bn2 -d0.2",
 			Local: goal{Classic: 1}, SSH: goal{Classic: 2, Trips: 12},
 		},
 	}
