@@ -63,12 +63,12 @@ func (r *reader) pass(ctx context.Context, in Span, breaks int, backwards bool) 
 		return err
 	}
 	const slack = nearby / 8
-	for by := float64(nearby); beyond.distance == 0 && short.distance < in.Len(); {
+	for by, stretch := float64(nearby), 1.0; beyond.distance == 0 && short.distance < in.Len(); stretch *= 4 {
 		if err := advance(short, min(int64(by), in.Len()-short.distance)); err != nil {
 			return in, 0, err
 		}
 		// A few long lines at first must not send it through all of a large file.
-		by = min(max(short.towards(milestone{}, breaks)+slack, float64(short.distance)/8), max(8*float64(short.distance), 64<<20))
+		by = min((short.towards(milestone{}, breaks)+slack)*stretch, max(8*float64(short.distance), 64<<20))
 	}
 	for stretch := 1.125; beyond.distance-short.distance > nearby; {
 		width, from, other := beyond.distance-short.distance, short, beyond
