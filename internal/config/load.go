@@ -18,7 +18,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxSize = 4 << 20
+const (
+	maxSize = 4 << 20
+	// maxLine bounds a dotted key, each part of which costs the parser a hundred times its size.
+	maxLine = 128 << 10
+)
 
 // Load reads the file that Locate finds. With none, it gives the defaults.
 func Load(named string) (*Config, error) {
@@ -118,6 +122,12 @@ func Parse(file string, data []byte) (*Config, error) {
 	data, err := Text(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; len(line) > maxLine {
+			return nil, fmt.Errorf("%s:%d: the line is longer than 128 KiB; a long list may run over several lines", file, number)
+		}
 	}
 	keys := scanKeys(data)
 	c.lines = make(map[string]int, len(keys))
