@@ -7,14 +7,19 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/auscult/auscult/internal/audit"
 )
 
+var errSlowAudit = errors.New("the audit log is too slow")
+
 // readiness remembers the last look at the database and the audit log, since anyone may ask for one.
 type readiness struct {
 	complain rate.Sometimes
+	// room lets a look at the audit log outlast its askers: it waits for the writer, and may then remove old records.
+	room singleflight.Group
 
 	mu     sync.Mutex
 	looked time.Time
@@ -36,6 +41,8 @@ func (s *Server) serveReady(w http.ResponseWriter, _ *http.Request) {
 	why := "the database does not answer"
 	if errors.Is(err, audit.ErrFull) {
 		why = "the audit log has reached its size limit"
+	} else if errors.Is(err, errSlowAudit) {
+		why = err.Error()
 	}
 	http.Error(w, why, http.StatusServiceUnavailable)
 }
@@ -49,7 +56,12 @@ func (s *Server) unready() error {
 		ctx, cancel := context.WithTimeout(s.life, patience)
 		defer cancel()
 		if r.err = s.db.Ping(ctx); r.err == nil {
-			r.err = s.audit.Full(s.life)
+			select {
+			case look := <-r.room.DoChan("", func() (any, error) { return nil, s.audit.Full(s.life) }):
+				r.err = look.Err
+			case <-ctx.Done():
+				r.err = errSlowAudit
+			}
 		}
 		r.looked = time.Now()
 	}
