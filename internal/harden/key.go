@@ -2,7 +2,6 @@ package harden
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	openssh "golang.org/x/crypto/ssh"
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/ssh"
@@ -27,43 +28,43 @@ func PublicKey(ctx context.Context, file string) (string, error) {
 			return "", fmt.Errorf("ssh-keygen: %w: %s", err, out)
 		}
 	}
-	text, err := config.ReadText(file + ".pub")
+	keys, err := readKeys(file + ".pub")
 	if err != nil {
 		return "", fmt.Errorf("%w; make it with ssh-keygen -y", err)
 	}
-	return bareKey(file+".pub", string(text))
+	return keys[0], nil
 }
 
 // Authorities returns the public keys in a file, one a line, without their comments.
-func Authorities(file string) (keys []string, _ error) {
-	text, err := config.ReadText(file)
+func Authorities(file string) ([]string, error) {
+	keys, err := readKeys(file)
 	if err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		key, err := bareKey(file, line)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
-	}
-	if len(keys) == 0 {
-		return nil, fmt.Errorf("%s holds no key; give the authority's .pub file", file)
+		return nil, fmt.Errorf("%w; give the authority's .pub file", err)
 	}
 	return keys, nil
 }
 
-// bareKey goes into a script and a key line, so it is exactly a type and base64.
-func bareKey(file, line string) (string, error) {
-	if fields := strings.Fields(line); len(fields) >= 2 && strings.Trim(fields[0], "abcdefghijklmnopqrstuvwxyz0123456789-@.") == "" {
-		if _, err := base64.StdEncoding.DecodeString(fields[1]); err == nil {
-			return fields[0] + " " + fields[1], nil
-		}
+// readKeys gives at least one. Each goes into a script and a key line, so it is exactly a type and base64.
+func readKeys(file string) (keys []string, _ error) {
+	text, err := config.ReadText(file)
+	if err != nil {
+		return nil, err
 	}
-	return "", fmt.Errorf("%s is not an OpenSSH public key", file)
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		// sshd would pass over a key that was wrapped or cut short, and over a certificate.
+		key, _, options, _, err := openssh.ParseAuthorizedKey([]byte(line))
+		if _, certificate := key.(*openssh.Certificate); err != nil || certificate || options != nil {
+			return nil, fmt.Errorf("%s:%d is not an OpenSSH public key, whole and on one line", file, i+1)
+		}
+		keys = append(keys, strings.TrimSpace(string(openssh.MarshalAuthorizedKey(key))))
+	}
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s holds no key", file)
+	}
+	return keys, nil
 }
 
 func exists(file string) bool {

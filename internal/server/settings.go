@@ -61,11 +61,9 @@ func (v *settings) prepare(was *settings) (err error) {
 	case v.TLSCert == "" && !v.BehindProxy && !config.IsLoopback(host):
 		return fmt.Errorf("%s is not loopback, so tokens would cross the network in the clear; give --tls-cert and --tls-key, or --behind-proxy if a proxy provides TLS", v.Listen)
 	case v.TLSCert != "":
-		certificate, err := tls.LoadX509KeyPair(v.TLSCert, v.TLSKey)
-		if err != nil {
+		if v.certificate, err = loadCertificate(v.TLSCert, v.TLSKey); err != nil {
 			return fmt.Errorf("the TLS certificate: %w", err)
 		}
-		v.certificate = &certificate
 	}
 	if v.OAuth.Issuer == "" {
 		return nil

@@ -60,6 +60,8 @@ func (c Client) Explain(stderr string) error {
 		return status.Errorf(status.Denied, "login failed (%s); check the variable %s", last, c.PasswordEnv)
 	case said("Permission denied (") && c.Authority != nil:
 		return status.Errorf(status.Denied, "the certificate was refused (%s); check that %s trusts the server's authority for this account, and that its clock is right", last, c.Name)
+	case said("Permission denied (") && badKey(stderr) != "":
+		return status.Errorf(status.Denied, "login failed (%s); %s", last, badKey(stderr))
 	case said("Permission denied (", "Too many authentication failures"):
 		return status.Errorf(status.Denied, "login failed (%s); if the key has a passphrase, load it with ssh-add", last)
 	case said("banner exchange") && said("timed out"):
@@ -70,6 +72,24 @@ func (c Client) Explain(stderr string) error {
 		return status.Errorf(status.Unavailable, "%w; check it with: %s", ErrDropped, c.Check())
 	}
 	return status.Errorf(status.Unavailable, "%s; check it with: %s", cmp.Or(last, "the login ended without a word"), c.Check())
+}
+
+// badKey words the first private key that ssh would not load, if there was one.
+func badKey(stderr string) string {
+	_, rest, found := strings.Cut(stderr, `Load key "`)
+	if !found {
+		return ""
+	}
+	line, _, _ := strings.Cut(strings.ReplaceAll(rest, "\r", "\n"), "\n")
+	file, why, _ := strings.Cut(line, `": `)
+	fix := "the operator can correct that"
+	switch said := Said(why); {
+	case said("bad permissions"):
+		fix = "chmod 600 it"
+	case said("invalid format", "libcrypto"):
+		fix = "it must be a private key in OpenSSH's format, with LF line ends, a final newline and no byte-order mark"
+	}
+	return "ssh cannot load the key " + file + " (" + why + "); " + fix
 }
 
 // Said gives a test of whether error output holds any of some phrases.

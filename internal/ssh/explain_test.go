@@ -24,6 +24,15 @@ func TestEveryVersionsWordsForADroppedConnection(t *testing.T) {
 	}
 }
 
+func TestAKeyThatCannotBeLoadedIsNamed(t *testing.T) {
+	for why, want := range map[string]string{"error in libcrypto": "LF line ends", "invalid format": "LF line ends", "bad permissions": "chmod 600"} {
+		err := (Client{}).Explain(`Load key "/keys/ann": ` + why + "\r\nann@web1: Permission denied (publickey).\r\n")
+		if text := err.Error(); !strings.Contains(text, "/keys/ann ("+why+")") || !strings.Contains(text, want) || status.Of(err) != status.Denied {
+			t.Error(err)
+		}
+	}
+}
+
 func TestAdviceIsNoCause(t *testing.T) {
 	if got := LastWords("** The server may need to be upgraded.\r\ndebug1: Exit status 1\r\n"); got != "" {
 		t.Error(got)
