@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,23 +48,38 @@ func (c claims) one(name string) string {
 	return c[name][0]
 }
 
-// identify judges the payload of a JWT whose signature holds, or the provider's answer about an opaque token.
-func (p *Provider) identify(payload []byte, audience string, opaque bool) (id policy.Identity, err error) {
+func readClaims(payload []byte) (claims, error) {
 	var fields map[string]any
 	d := json.NewDecoder(bytes.NewReader(payload))
 	if d.UseNumber(); d.Decode(&fields) != nil {
-		return id, refuse("the token's claims are not a JSON object")
+		return nil, refuse("the token's claims are not a JSON object")
 	}
 	c := claims{}
 	for name, value := range fields {
 		c.add(name, value, 0)
 	}
 	c["scope"] = strings.Fields(strings.Join(c["scope"], " "))
+	return c, nil
+}
+
+// identify judges the payload of a JWT whose signature holds, or the provider's answer about an opaque token.
+func (p *Provider) identify(payload []byte, audience string, opaque bool) (policy.Identity, error) {
+	c, err := readClaims(payload)
+	if err != nil {
+		return policy.Identity{}, err
+	}
+	return p.judge(c, audience, opaque)
+}
+
+func (p *Provider) userClaim() string   { return cmp.Or(p.settings.UserClaim, "email") }
+func (p *Provider) groupsClaim() string { return cmp.Or(p.settings.GroupsClaim, "groups") }
+
+func (p *Provider) judge(c claims, audience string, opaque bool) (id policy.Identity, err error) {
 	// Anyone can type an address into a profile.
 	if verified := c.one("email_verified"); verified != "true" && (verified != "" || p.settings.UserClaim != "email") {
 		delete(c, "email")
 	}
-	user, subject := c.one(cmp.Or(p.settings.UserClaim, "email")), ""
+	user, subject := c.one(p.userClaim()), ""
 	if user == "" && p.settings.UserClaim == "" {
 		user, subject = c.one("sub"), c.one("sub")
 	}
@@ -73,7 +89,7 @@ func (p *Provider) identify(payload []byte, audience string, opaque bool) (id po
 	if user == "" || len(user) > 256 || render.Escape(user) != user {
 		return id, refuse("the token has no usable %s claim; check [server.oauth] user_claim and scopes", cmp.Or(p.settings.UserClaim, "sub"))
 	}
-	return policy.Identity{User: user, Subject: subject, Groups: c[cmp.Or(p.settings.GroupsClaim, "groups")], Claims: c}, nil
+	return policy.Identity{User: user, Subject: subject, Groups: c[p.groupsClaim()], Claims: c}, nil
 }
 
 // fault says why the claims are not to be accepted. The provider's own answer need not repeat the issuer or an expiry.
@@ -87,7 +103,7 @@ func (c claims) fault(issuer, audience string, opaque bool) string {
 		return "the provider says that the token is not active; log in again"
 	case c.one("iss") != issuer && (!opaque || c["iss"] != nil):
 		return "the token is from another issuer"
-	case !slices.Contains(c["aud"], audience):
+	case !slices.ContainsFunc(c["aud"], func(named string) bool { return sameAudience(named, audience) }):
 		return "the token is for another audience; ask the provider for one for " + audience
 	case !(expires > now) && (!opaque || c["exp"] != nil):
 		return "the token has expired, or has no expiry; log in again"
@@ -97,4 +113,14 @@ func (c claims) fault(issuer, audience string, opaque bool) string {
 		return "that is a refresh token; send the access token"
 	}
 	return ""
+}
+
+// sameAudience ignores case in an address's scheme and host, which MCP lets a client write in capitals.
+func sameAudience(named, ours string) bool {
+	u, err := url.Parse(ours)
+	if err != nil || u.Scheme == "" || u.Host == "" || len(named) != len(ours) {
+		return named == ours
+	}
+	site := len(u.Scheme + "://" + u.Host)
+	return strings.EqualFold(named[:site], ours[:site]) && named[site:] == ours[site:]
 }

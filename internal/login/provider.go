@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,11 +40,13 @@ type Provider struct {
 type Metadata struct {
 	oidc.ProviderConfig
 	IntrospectionURL string `json:"introspection_endpoint"`
+	// NamesItself promises an iss parameter wherever it sends a browser back, as RFC 9207 describes.
+	NamesItself bool `json:"authorization_response_iss_parameter_supported"`
 }
 
 // NewProvider does no I/O. The settings must have their audience.
 func NewProvider(settings config.OAuth) (*Provider, error) {
-	p := &Provider{settings: settings, secret: os.Getenv(settings.ClientSecretEnv), client: &http.Client{
+	p := &Provider{settings: settings, secret: Secret(settings.ClientSecretEnv), client: &http.Client{
 		Timeout: askTimeout,
 		// A redirect could take a token elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -56,6 +59,9 @@ func NewProvider(settings config.OAuth) (*Provider, error) {
 	return p, nil
 }
 
+// Secret reads a client's secret from a variable. One that was filled from a file may have kept its line end.
+func Secret(variable string) string { return strings.TrimRight(os.Getenv(variable), "\r\n") }
+
 // Client is for other requests to the provider: it has a deadline and follows no redirect.
 func (p *Provider) Client() *http.Client { return p.client }
 
@@ -67,7 +73,11 @@ func (p *Provider) Metadata(ctx context.Context) (Metadata, error) {
 // Verify checks an access token that is meant for this server.
 func (p *Provider) Verify(ctx context.Context, token string) (policy.Identity, error) {
 	if p.settings.ClientID == "" || isJWT(token) {
-		return p.VerifyJWT(ctx, token, p.settings.Audience)
+		payload, err := p.signed(ctx, token)
+		if err != nil {
+			return policy.Identity{}, err
+		}
+		return p.identify(payload, p.settings.Audience, false)
 	}
 	claims, err := p.introspect(ctx, token)
 	if err != nil {
@@ -86,31 +96,31 @@ func algorithms() []jose.SignatureAlgorithm {
 	return []jose.SignatureAlgorithm{jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA}
 }
 
-// VerifyJWT checks a token's signature, issuer, audience and times. An ID token's nonce is among the identity's claims.
-func (p *Provider) VerifyJWT(ctx context.Context, token, audience string) (policy.Identity, error) {
+// signed gives the payload of a JWT that one of the provider's keys has signed.
+func (p *Provider) signed(ctx context.Context, token string) ([]byte, error) {
 	signed, err := jose.ParseSignedCompact(token, algorithms())
 	if err != nil {
-		return policy.Identity{}, refuse("the token is neither a local one nor a JWT signed with a public key; log in again")
+		return nil, refuse("the token is neither a local one nor a JWT signed with a public key; log in again")
 	}
 	// A token that no known key has signed may be the first of a rotation.
 	for _, maxAge := range []time.Duration{keysMaxAge, retryAfter} {
 		keys, err := p.keys.get(ctx, maxAge)
 		if err != nil {
-			return policy.Identity{}, err
+			return nil, err
 		}
 		for _, key := range keys {
 			if id := signed.Signatures[0].Header.KeyID; id != "" && id != key.KeyID {
 				continue
 			}
 			if payload, err := signed.Verify(key); err == nil {
-				return p.identify(payload, audience, false)
+				return payload, nil
 			}
 		}
 	}
-	return policy.Identity{}, refuse("the token is not signed by a key of the provider; log in again")
+	return nil, refuse("the token is not signed by a key of the provider; log in again")
 }
 
-// discover tries OpenID Connect's address, and then that of RFC 8414.
+// discover tries each address at which an MCP client would look. Sites differ in how they refuse one that they lack.
 func (p *Provider) discover(ctx context.Context) (m Metadata, err error) {
 	issuer, err := config.SecureURL(p.settings.Issuer)
 	if err != nil {
@@ -118,16 +128,21 @@ func (p *Provider) discover(ctx context.Context) (m Metadata, err error) {
 	}
 	path := strings.TrimSuffix(issuer.EscapedPath(), "/")
 	site := issuer.Scheme + "://" + issuer.Host
-	if err = p.get(ctx, site+path+"/.well-known/openid-configuration", &m); errors.Is(err, errNotFound) {
-		err = p.get(ctx, site+"/.well-known/oauth-authorization-server"+path, &m)
+	const openID, oauth = "/.well-known/openid-configuration", "/.well-known/oauth-authorization-server"
+	var failures []error
+	for _, address := range slices.Compact([]string{path + openID, openID + path, oauth + path}) {
+		err = p.get(ctx, site+address, &m)
+		if failures = append(failures, err); !errors.As(err, new(declined)) {
+			break
+		}
 	}
 	if err != nil {
-		return m, err
+		return m, errors.Join(failures...)
 	}
 	if m.IssuerURL != p.settings.Issuer {
 		return m, fmt.Errorf("the provider calls itself %.200q; set [server.oauth] issuer to exactly that", m.IssuerURL)
 	}
-	for _, endpoint := range []string{m.JWKSURL, m.IntrospectionURL, m.AuthURL, m.TokenURL} {
+	for _, endpoint := range []string{m.JWKSURL, m.IntrospectionURL, m.AuthURL, m.TokenURL, m.UserInfoURL} {
 		if _, err := config.SecureURL(endpoint); endpoint != "" && err != nil {
 			return m, fmt.Errorf("the provider's endpoint %.200q %w", endpoint, err)
 		}
@@ -156,7 +171,10 @@ func (p *Provider) fetchKeys(ctx context.Context) (keys []jose.JSONWebKey, err e
 	return keys, err
 }
 
-var errNotFound = errors.New("404 Not Found")
+// declined is the status of an answer that a later request would get too.
+type declined string
+
+func (d declined) Error() string { return string(d) }
 
 func (p *Provider) get(ctx context.Context, address string, into any) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -177,8 +195,8 @@ func (p *Provider) do(req *http.Request, into any) error {
 	switch resp.StatusCode {
 	case http.StatusOK:
 		err = json.NewDecoder(io.LimitReader(resp.Body, mostBytes)).Decode(into)
-	case http.StatusNotFound:
-		err = errNotFound
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
+		err = declined(resp.Status)
 	default:
 		err = errors.New(resp.Status)
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +29,8 @@ func (s *Server) withLogin(next func(http.ResponseWriter, *http.Request, *Caller
 		if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
 			why := errors.New("login is required; send an access token in the Authorization header")
 			s.LoginFailed(r, mcp.HTTPDoor, "", why)
-			s.challenge(w, why)
+			s.challenge(w)
+			mcp.Fail(w, http.StatusUnauthorized, why.Error())
 			return
 		}
 		id, err := login.Verify(r.Context(), token, s.tokens, s.Provider())
@@ -67,9 +70,13 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, id policy.Identi
 	switch refused, ok := errors.AsType[*login.Refused](why); {
 	case ok:
 		s.LoginFailed(r, mcp.HTTPDoor, refused.User, why)
-		s.challenge(w, why, `error="invalid_token"`)
+		s.challenge(w, `error="invalid_token"`)
+		mcp.Fail(w, http.StatusUnauthorized, why.Error())
 	case errors.As(why, new(*policy.Refusal)):
 		s.LoginFailed(r, mcp.HTTPDoor, id.User, why)
+		if s.lacksScopes(id) {
+			s.challenge(w, `error="insufficient_scope"`)
+		}
 		mcp.Fail(w, http.StatusForbidden, fmt.Sprintf("%s: %v", id.User, why))
 	case r.Context().Err() == nil:
 		// Not 401, on which a client would throw a good token away. The cause is for the operator alone.
@@ -80,22 +87,37 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, id policy.Identi
 	}
 }
 
-func (s *Server) challenge(w http.ResponseWriter, why error, params ...string) {
+// lacksScopes reports whether a provider's token would have a role with the scopes that clients are told to ask for.
+func (s *Server) lacksScopes(id policy.Identity) bool {
+	if id.Claims = maps.Clone(id.Claims); id.Claims == nil {
+		return false
+	}
+	id.Claims["scope"] = slices.Concat(id.Claims["scope"], s.settings.Load().OAuth.Scopes)
+	return s.Roles(id).Admit() == nil
+}
+
+// challenge says how to log in, as RFC 6750 describes.
+func (s *Server) challenge(w http.ResponseWriter, params ...string) {
 	v := s.settings.Load()
-	params = append(params, fmt.Sprintf("resource_metadata=%q", v.url()+metadataPath+mcpPath))
+	if params = append(params, `realm="Auscult"`); v.OAuth.Issuer != "" {
+		params = append(params, fmt.Sprintf("resource_metadata=%q", v.url()+metadataPath+mcpPath))
+	}
 	if len(v.OAuth.Scopes) > 0 {
 		params = append(params, fmt.Sprintf("scope=%q", strings.Join(v.OAuth.Scopes, " ")))
 	}
 	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
-	mcp.Fail(w, http.StatusUnauthorized, why.Error())
 }
 
-// serveMetadata tells clients where to log in, as RFC 9728 describes.
+// serveMetadata tells clients where to log in, as RFC 9728 describes. MCP forbids the document without a provider.
 func (s *Server) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	v := s.settings.Load()
+	if v.OAuth.Issuer == "" {
+		http.NotFound(w, r)
+		return
+	}
 	auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
 		Resource: v.url() + mcpPath, ResourceName: "Auscult", BearerMethodsSupported: []string{"header"},
-		AuthorizationServers: strings.Fields(v.OAuth.Issuer), ScopesSupported: v.OAuth.Scopes,
+		AuthorizationServers: []string{v.OAuth.Issuer}, ScopesSupported: v.OAuth.Scopes,
 	}).ServeHTTP(w, r)
 }
 

@@ -35,6 +35,8 @@ func TestLocalTokens(t *testing.T) {
 	}
 	f.post(t, token, listHosts).want(t, 200, "web1")
 	f.post(t, "", listHosts).want(t, 401, "login is required")
+	wantText(t, f.post(t, "", listHosts).header.Get("WWW-Authenticate"), "Bearer realm=", "!resource_metadata")
+	f.get(t, "/.well-known/oauth-protected-resource/mcp", "").want(t, 404, "")
 	f.post(t, token+"A", listHosts).want(t, 401, "not known")
 	f.post(t, "", listHosts, "Authorization", "Basic "+token).want(t, 401, "")
 	f.send(t, f.request(t, http.MethodPost, "/mcp?access_token="+token, "", initialize)).want(t, 401, "")
@@ -90,6 +92,8 @@ func TestJWTs(t *testing.T) {
 		{p.JWT(us, claims{"email": "root@example.com", "email_verified": false, "groups": nil}), 403, "1001: this account has no role"},
 		{p.JWT(us, claims{"email": "root@example.com", "email_verified": nil, "groups": nil}), 403, "no role"},
 		{p.JWT(us, claims{"groups": nil, "roles": "admin"}), 403, "no role"},
+		{p.JWT(strings.ToUpper(f.URL())+"/mcp", nil), 200, "web1"},
+		{p.JWT(strings.ToUpper(us), nil), 401, "another audience"},
 		{p.JWT("https://other.example/mcp", nil), 401, "another audience"},
 		{p.JWT(us, claims{"aud": nil}), 401, "another audience"},
 		{p.JWT(us, claims{"iss": stranger.URL}), 401, "another issuer"},
@@ -123,6 +127,19 @@ func TestJWTs(t *testing.T) {
 	f.post(t, strings.Join(good, "."), listHosts).want(t, 401, "not signed by")
 }
 
+func TestAClientLearnsOfTheScopeThatItLacks(t *testing.T) {
+	t.Parallel()
+	p := logintest.New(t)
+	f := start(t, oauth(p, "[roles.scoped]\nhosts = ['*']\nclaims = { scope = 'email', team = 'ops' }"))
+	ask := func(scope, team string) answer {
+		return f.post(t, p.JWT(f.URL()+"/mcp", claims{"groups": nil, "scope": scope, "team": team}), listHosts)
+	}
+	ask("openid email", "ops").want(t, 200, "web1")
+	ask("openid", "ops").want(t, 403, "no role")
+	wantText(t, ask("openid", "ops").header.Get("WWW-Authenticate"), `Bearer error="insufficient_scope"`, `scope="openid email"`, "resource_metadata")
+	wantText(t, ask("openid", "sales").header.Get("WWW-Authenticate"), "!Bearer")
+}
+
 func TestLeavingTheAddressOutEscapesNoDenial(t *testing.T) {
 	t.Parallel()
 	p := logintest.New(t)
@@ -136,7 +153,7 @@ func TestLeavingTheAddressOutEscapesNoDenial(t *testing.T) {
 }
 
 func TestOpaqueTokensAndAProviderThatGoesAway(t *testing.T) {
-	t.Setenv("TEST_SECRET", logintest.ClientSecret)
+	t.Setenv("TEST_SECRET", logintest.ClientSecret+"\r\n")
 	p := logintest.New(t)
 	p.Down.Store(true)
 	f := start(t, oauth(p, "audience = 'auscult'\nclient_secret_env = 'TEST_SECRET'\nclient_id = '"+logintest.ClientID+"'"))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +42,7 @@ func (c *Console) client(ctx context.Context) (*login.Provider, *oauth2.Config, 
 	if provider == nil || settings.ConsoleClientID == "" {
 		return nil, nil, status.Errorf(status.NotFound, "there is no single sign-on here; the operator can set [server.oauth] console_client_id")
 	}
-	secret := os.Getenv(settings.ConsoleSecretEnv)
+	secret := login.Secret(settings.ConsoleSecretEnv)
 	if secret == "" && settings.ConsoleSecretEnv != "" {
 		return nil, nil, errors.New("the variable that [server.oauth] console_secret_env names is empty; the operator can set it")
 	}
@@ -55,10 +54,14 @@ func (c *Console) client(ctx context.Context) (*login.Provider, *oauth2.Config, 
 	if scopes == nil {
 		scopes = []string{"email", "profile"}
 	}
+	endpoint := oauth2.Endpoint{AuthURL: m.AuthURL, TokenURL: m.TokenURL}
+	if secret == "" { // or the library would first offer an empty password, which can use the code up
+		endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
 	return provider, &oauth2.Config{
 		ClientID: settings.ConsoleClientID, ClientSecret: secret, RedirectURL: c.server.URL() + callbackPath,
 		Scopes:   slices.Compact(append([]string{"openid"}, scopes...)),
-		Endpoint: oauth2.Endpoint{AuthURL: m.AuthURL, TokenURL: m.TokenURL},
+		Endpoint: endpoint,
 	}, nil
 }
 
@@ -110,12 +113,17 @@ func (c *Console) fromProvider(v *visit) error {
 }
 
 func (c *Console) exchange(v *visit, secret string) (id policy.Identity, err error) {
-	if refusal := v.field("error"); refusal != "" {
-		return id, status.Errorf(status.Denied, "the identity provider refused the sign-in (%.40q)", refusal)
-	}
 	provider, client, err := c.client(v.ctx)
 	if err != nil {
 		return id, err
+	}
+	switch m, err := provider.Metadata(v.ctx); {
+	case err != nil:
+		return id, c.providerFault(err)
+	case v.field("iss") != m.IssuerURL && (v.field("iss") != "" || m.NamesItself):
+		return id, status.Errorf(status.Denied, "this answer is not from the configured identity provider; sign in again")
+	case v.field("error") != "":
+		return id, status.Errorf(status.Denied, "the identity provider refused the sign-in (%.40q)", v.field("error"))
 	}
 	ctx := context.WithValue(v.ctx, oauth2.HTTPClient, provider.Client())
 	tokens, err := client.Exchange(ctx, v.field("code"), oauth2.VerifierOption(derive("verifier", secret)))
@@ -123,7 +131,7 @@ func (c *Console) exchange(v *visit, secret string) (id policy.Identity, err err
 		return id, c.providerFault(err)
 	}
 	idToken, _ := tokens.Extra("id_token").(string)
-	switch id, err = provider.VerifyJWT(ctx, idToken, client.ClientID); {
+	switch id, err = provider.SignIn(ctx, idToken, tokens.AccessToken, client.ClientID); {
 	case errors.As(err, new(*login.Refused)):
 		return id, status.Errorf(status.Denied, "%w", err)
 	case err != nil:

@@ -148,6 +148,25 @@ func TestSingleSignOn(t *testing.T) {
 	v.Get(back(v, begin, "nonce", "other")).Want(http.StatusForbidden, "another sign-in")
 	v.Get(back(v, begin, "client_id", "other")).Want(http.StatusForbidden, "another audience")
 	v.Get(back(v, begin, "code_challenge", "other")).Want(http.StatusBadRequest, "did not complete")
+	for _, name := range []string{"iss=x", "none="} {
+		v.Get(strings.Replace(back(v, begin), "iss=", name, 1)).Want(http.StatusForbidden, "not from the configured")
+	}
+	type claims = logintest.Claims
+	thin := claims{"email": nil, "email_verified": nil, "groups": nil}
+	for _, c := range []struct {
+		idToken, userInfo claims
+		status            int
+		text              string
+	}{
+		{claims{"aud": []string{"console", "other"}, "azp": "other"}, nil, http.StatusForbidden, "another client"},
+		{thin, claims{"sub": "1002"}, http.StatusBadRequest, "did not complete"},
+		{claims{"email": "root@example.com", "email_verified": nil, "groups": nil}, claims{"groups": nil}, http.StatusForbidden, "1001: this account"},
+		{claims{"email": nil, "groups": nil}, claims{"email_verified": nil, "groups": nil}, http.StatusForbidden, "1001: this account"},
+	} {
+		provider.Alter(c.idToken, c.userInfo)
+		v.Get(back(v, begin)).Want(c.status, c.text)
+	}
+	provider.Alter(thin, nil) // the name and the role now come from the UserInfo endpoint
 	v.Get("/").Want(http.StatusSeeOther)
 	if to := v.Get(back(v, begin)).Want(http.StatusSeeOther).Header.Get("Location"); to != "/console" {
 		t.Errorf("signed in, and sent to %s", to)

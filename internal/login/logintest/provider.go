@@ -29,7 +29,7 @@ const (
 // Claims are a token's. Laid over the usual ones, a nil removes its claim.
 type Claims map[string]any
 
-// Provider follows OpenID Connect discovery, PKCE, and RFCs 7591, 7662 and 8707.
+// Provider follows OpenID Connect discovery, PKCE, and RFCs 7591, 7662, 8707 and 9207.
 type Provider struct {
 	URL string
 	// Down makes it hang up on every request, and Requests counts them.
@@ -42,6 +42,9 @@ type Provider struct {
 	person Claims
 	opaque map[string]Claims
 	codes  map[string]url.Values
+	// lastAccess is the access token of the last sign-in.
+	lastAccess             string
+	idChanges, infoChanges Claims
 }
 
 // New starts one, until the test ends. Its person is alice@example.com, in the group oncall.
@@ -52,7 +55,8 @@ func New(t testing.TB) *Provider {
 	mux.HandleFunc("GET /authorize", p.authorize)
 	for pattern, answer := range map[string]func(*http.Request) Claims{
 		"GET /.well-known/openid-configuration": p.metadata, "POST /token": p.token, "POST /introspect": p.introspect, "POST /register": register,
-		"GET /keys": func(*http.Request) Claims { return Claims{"keys": []any{Claims{"kty": "unheard-of"}, p.key.Public()}} },
+		"GET /userinfo": p.userInfo,
+		"GET /keys":     func(*http.Request) Claims { return Claims{"keys": []any{Claims{"kty": "unheard-of"}, p.key.Public()}} },
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
@@ -86,6 +90,13 @@ func (p *Provider) Rotate() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.key = jose.JSONWebKey{Key: key, KeyID: rand.Text(), Use: "sig"}
+}
+
+// Alter lays changes over the ID token of later sign-ins, and over the UserInfo endpoint's answer.
+func (p *Provider) Alter(idToken, userInfo Claims) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idChanges, p.infoChanges = idToken, userInfo
 }
 
 // JWT signs a token for an audience, with changes to the usual claims.
@@ -131,6 +142,7 @@ func (p *Provider) metadata(*http.Request) Claims {
 	return Claims{
 		"issuer": p.URL, "jwks_uri": p.URL + "/keys", "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token",
 		"introspection_endpoint": p.URL + "/introspect", "registration_endpoint": p.URL + "/register",
+		"userinfo_endpoint": p.URL + "/userinfo", "authorization_response_iss_parameter_supported": true,
 		"response_types_supported": []string{"code"}, "code_challenge_methods_supported": []string{"S256"},
 		"subject_types_supported": []string{"public"}, "id_token_signing_alg_values_supported": []string{"ES256"},
 	}
@@ -148,7 +160,7 @@ func register(r *http.Request) Claims {
 func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 	asked, code := r.URL.Query(), rand.Text()
 	p.codes[code] = asked
-	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": {asked.Get("state")}}.Encode(), http.StatusFound)
+	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": {asked.Get("state")}, "iss": {p.URL}}.Encode(), http.StatusFound)
 }
 
 func (p *Provider) token(r *http.Request) Claims {
@@ -156,10 +168,22 @@ func (p *Provider) token(r *http.Request) Claims {
 	if delete(p.codes, r.FormValue("code")); asked.Get("code_challenge") != base64.RawURLEncoding.EncodeToString(proof[:]) {
 		return Claims{"error": "invalid_grant"}
 	}
-	return Claims{
-		"token_type": "Bearer", "expires_in": 600, "access_token": p.sign(p.claims(asked.Get("resource"), Claims{"scope": asked.Get("scope")})),
-		"id_token": p.sign(p.claims(asked.Get("client_id"), Claims{"nonce": asked.Get("nonce")})),
+	if _, secret, offered := r.BasicAuth(); offered && secret == "" {
+		return Claims{"error": "invalid_client"}
 	}
+	id := Claims{"nonce": asked.Get("nonce")}
+	maps.Copy(id, p.idChanges)
+	p.lastAccess = p.sign(p.claims(asked.Get("resource"), Claims{"scope": asked.Get("scope")}))
+	return Claims{"token_type": "Bearer", "expires_in": 600, "access_token": p.lastAccess, "id_token": p.sign(p.claims(asked.Get("client_id"), id))}
+}
+
+func (p *Provider) userInfo(r *http.Request) Claims {
+	if r.Header.Get("Authorization") != "Bearer "+p.lastAccess {
+		return Claims{"error": "invalid_token"}
+	}
+	info := maps.Clone(p.person)
+	maps.Copy(info, p.infoChanges)
+	return info
 }
 
 func (p *Provider) introspect(r *http.Request) Claims {
