@@ -303,6 +303,7 @@ func TestChanges(t *testing.T) {
 		w.want(w.approve(peer, w.id(w.write(peer, "g", "x")), false, bob.Signer), "may approve")
 		w.want(w.approve(requester, id, false, bob.Signer), "another person")
 		w.want(w.approve(approver, id, false, alice.Signer), "another approver")
+		w.want(w.write(w.engine(&policy.Identity{User: "1001", Subject: "1001", Roles: []string{"fixer"}}), "h", "x"), "no verified address")
 		for e, want := range map[*engine.Engine]int{peer: 1, approver: 2} {
 			if seen, err := e.Docket(engine.Caller{}).Proposals(t.Context(), proposal.Filter{}); len(seen) != want {
 				t.Errorf("want %d proposals, got %v, %v", want, seen, err)

@@ -27,6 +27,9 @@ type Draft struct {
 // Propose stores a draft that its host has previewed. One that the reviewer blocks is stored too, for the operator to read.
 func (k Docket) Propose(ctx context.Context, d Draft) (_ *tool.Proposal, err error) {
 	rules := d.Target.Changes
+	if err := k.Pipeline.Policy().KnowsName(); err != nil && rules.OtherApprover {
+		return nil, err
+	}
 	p := proposal.Proposal{
 		ID: change.NewID(), Owner: k.User, Client: d.Client, Host: d.Target.Name, Created: time.Now(),
 		Title: d.Title, Tool: d.Tool, Outcome: change.Outcome{State: change.Pending},

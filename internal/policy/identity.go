@@ -69,11 +69,15 @@ type role struct {
 func (r role) rule() string { return "role " + r.name }
 
 // Roles are the rules that apply to one identity, in the file's order.
-type Roles struct{ allow, deny []role }
+type Roles struct {
+	allow, deny []role
+	// nameless is set if the identity has only its provider's id.
+	nameless bool
+}
 
 // RolesOf finds an identity's roles.
 func RolesOf(c *config.Config, id Identity) Roles {
-	var roles Roles
+	roles := Roles{nameless: id.Subject != ""}
 	for _, name := range c.RoleNames() {
 		switch r := (role{name, c.Role(name)}); {
 		case !id.isIn(name, r.Role):
@@ -112,4 +116,13 @@ func (rs Roles) Admit() error {
 func (rs Roles) May(p config.Permission) bool {
 	return rs.Admit() == nil && slices.ContainsFunc(rs.allow, func(r role) bool { return slices.Contains(r.May, p) }) &&
 		!slices.ContainsFunc(rs.deny, func(r role) bool { return slices.Contains(r.May, p) && (r.Hosts == nil || p != config.Approve) })
+}
+
+// KnowsName refuses a caller whose token leaves their address out, since they have another name when it does not.
+func (p *Policy) KnowsName() error {
+	if p.roles == nil || !p.roles.nameless {
+		return nil
+	}
+	return Refuse("change.other_approver", "this login has no verified address, so the approver could be the same person; "+
+		"log in with the scope email, or the operator can set [server.oauth] user_claim")
 }
