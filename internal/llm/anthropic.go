@@ -7,12 +7,16 @@ import (
 	"strings"
 )
 
-// anthropic is Anthropic's Messages API, whose blocks arrive one after another.
+// anthropic is Anthropic's Messages API. Its blocks start in order, but their pieces may interleave.
 type anthropic struct {
-	block anthropicBlock
-	// grown is the block's text, thinking or input so far.
+	blocks []*growingBlock
+	usage  anthropicUsage
+}
+
+type growingBlock struct {
+	anthropicBlock
+	// grown is its text, thinking or input so far.
 	grown strings.Builder
-	usage anthropicUsage
 }
 
 type anthropicBlock struct {
@@ -84,6 +88,7 @@ func (*anthropic) request(m *Model, r Request, h http.Header) (string, any) {
 func (f *anthropic) take(data []byte, d *draft) error {
 	var event struct {
 		Type    string
+		Index   uint
 		Message struct{ Usage *anthropicUsage }
 		Usage   *anthropicUsage
 		Block   anthropicBlock `json:"content_block"`
@@ -100,27 +105,33 @@ func (f *anthropic) take(data []byte, d *draft) error {
 	d.Tokens = f.usage.Input + f.usage.Written + f.usage.Cached + f.usage.Output
 	switch delta := event.Delta; event.Type {
 	case "content_block_start":
-		f.block = event.Block
-		f.grown.Reset()
+		if f.blocks = append(f.blocks, &growingBlock{anthropicBlock: event.Block}); len(f.blocks) > mostParts {
+			return errTooMuch
+		}
 	case "content_block_delta":
+		if event.Index >= uint(len(f.blocks)) {
+			return errBroken
+		}
+		b := f.blocks[event.Index]
 		d.write(delta.Text)
-		f.grown.WriteString(delta.Text + delta.Thinking + delta.JSON)
-		f.block.Signature = cmp.Or(delta.Signature, f.block.Signature)
-	case "content_block_stop":
-		f.endBlock(d)
+		b.grown.WriteString(delta.Text + delta.Thinking + delta.JSON)
+		b.Signature = cmp.Or(delta.Signature, b.Signature)
 	case "message_delta":
 		if delta.Stop == "refusal" {
 			return declined(delta.Stop)
 		}
 		d.Cut = d.Cut || delta.Stop == "max_tokens" || delta.Stop == "model_context_window_exceeded"
 	case "message_stop":
+		for _, b := range f.blocks {
+			b.end(d)
+		}
 		d.ended, d.closed = true, true
 	}
 	return nil
 }
 
-func (f *anthropic) endBlock(d *draft) {
-	switch b, grown := &f.block, f.grown.String(); b.Type {
+func (b *growingBlock) end(d *draft) {
+	switch grown := b.grown.String(); b.Type {
 	case "text":
 		if b.Text = grown; strings.TrimSpace(grown) == "" {
 			return // it would be refused if sent back
@@ -131,5 +142,5 @@ func (f *anthropic) endBlock(d *draft) {
 		d.Calls = append(d.Calls, Call{ID: b.ID, Name: b.Name, Args: grown})
 		b.Name, b.Input = nameOf(b.Name), json.RawMessage(objectOf(grown))
 	}
-	d.native = append(d.native, raw(f.block))
+	d.native = append(d.native, raw(b.anthropicBlock))
 }

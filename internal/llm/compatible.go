@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -10,22 +11,29 @@ import (
 
 // completions is the Chat Completions API, as local servers and gateways imitate it.
 type completions struct {
-	calls     []*growingCall
-	reasoning strings.Builder
+	calls                       []*growingCall
+	reasoning, reasoningContent strings.Builder
+}
+
+// plainReasoning goes back under the name by which it came: Ollama and vLLM use the first, DeepSeek the second.
+type plainReasoning struct {
+	Reasoning        string `json:"reasoning,omitempty"`
+	ReasoningContent string `json:"reasoning_content,omitempty"`
 }
 
 type growingCall struct {
 	index    int
 	id, name string
 	args     strings.Builder
+	extra    json.RawMessage
 }
 
 type completionsMessage struct {
-	Role      string            `json:"role"`
-	Content   string            `json:"content"`
-	Reasoning string            `json:"reasoning_content,omitempty"`
-	Calls     []completionsCall `json:"tool_calls,omitempty"`
-	CallID    string            `json:"tool_call_id,omitempty"`
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	plainReasoning
+	Calls  []completionsCall `json:"tool_calls,omitempty"`
+	CallID string            `json:"tool_call_id,omitempty"`
 }
 
 type completionsCall struct {
@@ -35,6 +43,7 @@ type completionsCall struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
 func (*completions) request(m *Model, r Request, h http.Header) (string, any) {
@@ -57,10 +66,10 @@ func (*completions) request(m *Model, r Request, h http.Header) (string, any) {
 		body.Tools = append(body.Tools, function{"function", t})
 	}
 	for _, message := range r.Messages {
-		said := completionsMessage{Role: message.role("assistant"), Content: message.Text, Reasoning: message.reasoning}
+		said := completionsMessage{Role: message.role("assistant"), Content: message.Text, plainReasoning: message.reasoning}
 		var results []completionsMessage
 		for _, c := range message.Calls {
-			call := completionsCall{ID: c.ID, Type: "function"}
+			call := completionsCall{ID: c.ID, Type: "function", Extra: c.extra}
 			call.Function.Name, call.Function.Arguments = c.Name, c.Args
 			said.Calls, results = append(said.Calls, call), append(results, completionsMessage{Role: "tool", Content: c.Result, CallID: c.ID})
 		}
@@ -77,8 +86,8 @@ func (f *completions) take(data []byte, d *draft) error {
 		Choices []struct {
 			Delta struct {
 				Content, Refusal string
-				Reasoning        string `json:"reasoning_content"`
-				Calls            []struct {
+				plainReasoning
+				Calls []struct {
 					completionsCall
 					Index int
 				} `json:"tool_calls"`
@@ -98,13 +107,16 @@ func (f *completions) take(data []byte, d *draft) error {
 	choice := chunk.Choices[0]
 	d.write(choice.Delta.Content + choice.Delta.Refusal)
 	f.reasoning.WriteString(choice.Delta.Reasoning)
+	f.reasoningContent.WriteString(choice.Delta.ReasoningContent)
 	for _, piece := range choice.Delta.Calls {
 		call := f.callAt(piece.Index, piece.ID)
 		if len(f.calls) > mostParts {
 			return errTooMuch
 		}
 		call.name = cmp.Or(call.name, piece.Function.Name)
-		call.args.WriteString(piece.Function.Arguments)
+		if call.args.WriteString(piece.Function.Arguments); bytes.HasPrefix(piece.Extra, []byte("{")) {
+			call.extra = piece.Extra
+		}
 	}
 	switch choice.Finish {
 	case "":
@@ -116,9 +128,9 @@ func (f *completions) take(data []byte, d *draft) error {
 	}
 	d.ended, d.Cut = true, d.Cut || choice.Finish == "length"
 	for _, c := range f.calls {
-		d.Calls = append(d.Calls, Call{ID: c.id, Name: c.name, Args: c.args.String()})
+		d.Calls = append(d.Calls, Call{ID: c.id, Name: c.name, Args: c.args.String(), extra: c.extra})
 	}
-	d.reasoning = f.reasoning.String()
+	d.reasoning = plainReasoning{f.reasoning.String(), f.reasoningContent.String()}
 	return nil
 }
 

@@ -41,7 +41,7 @@ type Message struct {
 	// native is the reply in the provider's own form, with the signed reasoning that it wants back within a turn.
 	native []json.RawMessage
 	// reasoning is the same for Chat Completions, where it is plain text.
-	reasoning string
+	reasoning plainReasoning
 }
 
 // Call is a model's request for a tool.
@@ -53,6 +53,9 @@ type Call struct {
 	// Result is filled in before the message is sent back.
 	Result string
 	Failed bool
+
+	// extra holds the signature that Gemini wants back when it is reached through Chat Completions.
+	extra json.RawMessage
 }
 
 // Reply is one answer of a model.
@@ -80,11 +83,11 @@ func Open(settings config.Model) (*Model, error) {
 			return nil, errors.New("its key_file is missing, or is not a small file")
 		}
 		data, err := os.ReadFile(settings.KeyFile)
-		if err == nil {
-			data, err = config.Text(data)
-		}
 		if err != nil {
 			return nil, errors.New("its key_file cannot be read by the server's account")
+		}
+		if data, err = config.Text(data); err != nil {
+			return nil, fmt.Errorf("its key_file: %w", err)
 		}
 		key, source = string(data), "its key_file"
 	}

@@ -144,7 +144,8 @@ func refusal(resp *http.Response) error {
 		later = "try again in " + wait.String()
 	}
 	said := "HTTP " + strconv.Itoa(code)
-	if why := complaint(body); why != "" {
+	// Google puts its error in a list of one.
+	if why := complaint(bytes.Trim(body, "[] \r\n")); why != "" {
 		said += ": " + why
 	}
 	switch {
