@@ -13,7 +13,8 @@ import (
 const Format = 1
 
 // maxRecord is the most bytes that one stored or exported line takes, its line break included.
-const maxRecord = 8 << 10
+// With a syslog header it must fit in the 8,096 bytes that rsyslog keeps, or it would lose its hash.
+const maxRecord = 7800
 
 // A line is {"v":1,"seq":N,"prev":"HEX",FIELDS,"hash":"HEX"}, and its hash covers every byte before
 // ,"hash":. The line is stored and exported as it was hashed, so no reader needs a canonical encoding.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/auscult/auscult/internal/redact"
@@ -24,6 +25,8 @@ type Syslog struct {
 
 	mu   sync.Mutex
 	conn net.Conn
+	// ending parts the messages of a stream. A datagram has none, or journald would store it twice.
+	ending string
 }
 
 // Configure does nothing: retention is the daemon's.
@@ -52,18 +55,16 @@ func (s *Syslog) send(line []byte) error {
 	const authprivInfo = 10<<3 | 6
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	message := fmt.Appendf(nil, "<%d>%s %s[%d]: %s%s\n", authprivInfo, time.Now().Format(time.Stamp), syslogTag, os.Getpid(), redact.AuditMark, line)
+	message := fmt.Appendf(nil, "<%d>%s %s[%d]: %s%s", authprivInfo, time.Now().Format(time.Stamp), syslogTag, os.Getpid(), redact.AuditMark, line)
 	for {
 		fresh := s.conn == nil
 		if fresh {
-			conn, err := net.DialUnix("unixgram", nil, &net.UnixAddr{Name: cmp.Or(s.socket, "/dev/log")})
-			if err != nil {
+			if err := s.connect(); err != nil {
 				return fmt.Errorf("neither journald nor a syslog daemon listens: %w", err)
 			}
-			s.conn = conn
 		}
 		_ = s.conn.SetWriteDeadline(time.Now().Add(cmp.Or(s.patience, lockWait))) // fails only if Write will
-		_, err := s.conn.Write(message)
+		_, err := s.conn.Write(append(message, s.ending...))
 		if err == nil {
 			return nil
 		}
@@ -72,6 +73,17 @@ func (s *Syslog) send(line []byte) error {
 			return fmt.Errorf("journald or the syslog daemon takes no messages: %w", err)
 		}
 	}
+}
+
+// connect takes either kind of socket, as syslog(3) does.
+func (s *Syslog) connect() (err error) {
+	socket := cmp.Or(s.socket, "/dev/log")
+	s.ending = ""
+	if s.conn, err = net.Dial("unixgram", socket); errors.Is(err, syscall.EPROTOTYPE) {
+		s.ending = "\n"
+		s.conn, err = net.Dial("unix", socket)
+	}
+	return err
 }
 
 // Close disconnects.

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bufio"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ func TestForwardingOutlivesTheDaemon(t *testing.T) {
 		buf := make([]byte, 2*maxRecord)
 		n, err := daemon.Read(buf)
 		must(t, err)
-		if _, line, found := strings.Cut(string(buf[:n]), "]: "+redact.AuditMark); !found || !strings.HasSuffix(export.String(), "\n"+line) {
+		if _, line, found := strings.Cut(string(buf[:n]), "]: "+redact.AuditMark); !found || !strings.HasSuffix(export.String(), "\n"+line+"\n") {
 			t.Errorf("forwarded %s", buf[:n])
 		}
 		must(t, daemon.Close())
@@ -62,5 +63,21 @@ func TestStuckDaemonStopsNoCall(t *testing.T) {
 	}
 	if n := len(verified(t, dir)); n != 2001 {
 		t.Errorf("%d records", n)
+	}
+}
+
+func TestTheLongestRecordFitsRsyslogOnAStream(t *testing.T) {
+	const rsyslogKeeps = 8096
+	s := &Syslog{socket: filepath.Join(t.TempDir(), "log")}
+	daemon, err := net.Listen("unix", s.socket)
+	must(t, err)
+	defer daemon.Close()
+	must(t, s.send([]byte(strings.Repeat("a", maxRecord))))
+	must(t, s.Close())
+	conn, err := daemon.Accept()
+	must(t, err)
+	defer conn.Close()
+	if message, err := bufio.NewReader(conn).ReadString('\n'); err != nil || len(message) < maxRecord || len(message) > rsyslogKeeps {
+		t.Errorf("%d bytes, %v", len(message), err)
 	}
 }
