@@ -69,12 +69,15 @@ const (
 	podmanStored                           = podmanData + "/*-containers/*/userdata"
 	// Without its pause process, rootless Podman would start one and leave it running.
 	rootlessPause = "/run/user/*/libpod/tmp/pause.pid"
+	// Podman 6 keeps this instead, under PODMAN_NO_PAUSE_PROCESS.
+	rootlessHandles = "/run/user/*/libpod/tmp/ns_handles"
 )
 
 var (
 	errDockerStopped = status.Errorf(status.Unavailable, "the daemon is stopped, and looking does not start it")
 	errPodmanIdle    = status.Errorf(status.Unavailable, "it has not run since boot, so none of its containers runs; asking it would reset their state")
 	errPodmanAway    = status.Errorf(status.Unavailable, "its pause process has gone, and asking would start one")
+	errNoPause       = errors.New("it runs without a pause process, and asking could start one")
 	errNeedsRoot     = status.Errorf(status.Denied, "needs root: --sudo, or sudo = true for this host")
 )
 
@@ -108,7 +111,7 @@ func FindEngines(ctx context.Context, h host.Host) (e Engines, err error) {
 	err = Together(
 		func() (err error) {
 			s.infos, err = h.Stat(ctx, host.NoFollow, string(host.DockerSocket), systemdRuns, dockerUnit, dockerSnapUnit, dockerData,
-				podmanProgram, podmanAlive, podmanData, podmanStored, host.RootlessSockets, rootlessPause, "/run/user/*")
+				podmanProgram, podmanAlive, podmanData, podmanStored, host.RootlessSockets, rootlessPause, rootlessHandles, "/run/user/*")
 			return err
 		},
 		func() (err error) { s.files, err = Read(ctx, h, dockerPID, rootlessPause, etcPasswd); return err },
@@ -192,6 +195,8 @@ func (e *Engines) addRootless(s *engineSigns) (doubts []engineDoubt) {
 		}
 		if pause := dir.Path + "/libpod/tmp/pause.pid"; s.has(pause) {
 			doubts = append(doubts, engineDoubt{host.Runtime{Owner: &owner}, s.files.Text(pause), []string{"catatonit", "podman", "podman pause"}, errPodmanAway})
+		} else if s.has(dir.Path + "/libpod/tmp/ns_handles") {
+			e.Closed = append(e.Closed, ClosedEngine{host.Runtime{Owner: &owner}.Name(), errNoPause})
 		}
 	}
 	if hidden && s.has(podmanProgram) {

@@ -78,6 +78,7 @@ func TestOnlyAnEngineThatRunsIsAsked(t *testing.T) {
 		{"podman before its first run", dockerRuns + podman, "", "in docker [|has not run since boot", ""},
 		{"podman", dockerRuns + podman + "-- /run/libpod/alive --\n", "", "in docker, podman", "seen"},
 		{"rootless", "-- /run/user/1000/ | uid=1000 --\n-- /run/user/1000/docker.sock | socket --\n", "", "in docker of 1000", ""},
+		{"podman without a pause process", dockerRuns + "-- /run/user/1000/ | uid=1000 --\n-- /run/user/1000/libpod/tmp/ns_handles --\n", "", "podman of 1000|without a pause", ""},
 		{"a user's link", "-- /run/user/1000/ | uid=1000 --\n-- /run/user/1000/docker.sock -> /var/run/docker.sock --\n", "", "the daemon is stopped", "web"},
 		{"a proxy", "", "container_sockets = ['tcp://127.0.0.1:2375']", "in tcp://127.0.0.1:2375", "stopped"},
 	} {
