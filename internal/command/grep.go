@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -8,8 +9,48 @@ import (
 	"strings"
 )
 
-// GrepPattern joins the patterns of a grep into one in RE2's syntax.
+// GrepPattern joins the patterns of a grep into one in RE2's syntax, which selects its lines.
 func GrepPattern(line Line, patterns []string) (string, error) {
+	joined, err := joinedPatterns(line, patterns)
+	if wantsWords(line) {
+		joined = `(?:^|\W)(?:` + joined + `)(?:\W|$)` // not \b, as a pattern such as /var need not start with a letter
+	}
+	return joined, err
+}
+
+// GrepParts gives what -o shows of a line.
+func GrepParts(line Line, patterns []string) (func(text string) []string, error) {
+	joined, err := joinedPatterns(line, patterns)
+	if err != nil {
+		return nil, err
+	}
+	compile := func(before, after string) *regexp.Regexp {
+		if line.Has("-i") {
+			before = "(?i)" + before
+		}
+		re, bad := regexp.Compile(before + "(" + joined + ")" + after)
+		if err = cmp.Or(err, bad); bad == nil && !line.Has("-P") {
+			re.Longest()
+		}
+		return re
+	}
+	if !wantsWords(line) {
+		re := compile("", "")
+		return func(text string) []string { return re.FindAllString(text, -1) }, err
+	}
+	// What ends one word can also stand before the next, so each search starts at the end of a word.
+	first, next := compile(`(?:^|\W)`, `(?:\W|$)`), compile(`\W`, `(?:\W|$)`)
+	return func(text string) (words []string) {
+		for at := first.FindStringSubmatchIndex(text); at != nil; at = next.FindStringSubmatchIndex(text) {
+			words, text = append(words, text[at[2]:at[3]]), text[at[3]:]
+		}
+		return words
+	}, err
+}
+
+func wantsWords(line Line) bool { return line.Has("-w") && !line.Has("-x") }
+
+func joinedPatterns(line Line, patterns []string) (string, error) {
 	var choices []string
 	for _, pattern := range patterns {
 		if line.Has("-F") {
@@ -25,11 +66,8 @@ func GrepPattern(line Line, patterns []string) (string, error) {
 		}
 		return "", fmt.Errorf("the pattern cannot be used: %w; back-references and look-around are not served, and -F takes plain text", err)
 	}
-	switch {
-	case line.Has("-x"):
+	if line.Has("-x") {
 		return "^(?:" + joined + ")$", nil
-	case line.Has("-w"):
-		return `\b(?:` + joined + `)\b`, nil
 	}
 	return joined, nil
 }
@@ -60,6 +98,9 @@ func fromPOSIX(pattern string, basic bool) string {
 		case strings.ContainsAny(c, swapped+"^"), c == "*" && wasAtStart,
 			c == "$" && rest != "" && !strings.HasPrefix(rest, `\)`) && !strings.HasPrefix(rest, `\|`):
 			c = `\` + c
+		}
+		if c == "{" && strings.HasPrefix(pattern[i+1:], ",") { // RE2 would take {,3} for text
+			c = "{0"
 		}
 		out.WriteString(c)
 	}

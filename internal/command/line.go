@@ -83,6 +83,9 @@ func (l Line) Args(avoid []string) []string {
 			args = append(args, strings.Fields(l.Entry.Implied[flags])...)
 		}
 	}
+	if l.Entry.Handler == Ss {
+		args = append(args, l.socketTables()...)
+	}
 	for _, name := range avoid {
 		args = append(args, "--exclude="+linux.Literal(name))
 	}
@@ -110,6 +113,20 @@ func (a Arg) words() []string {
 		return []string{a.Flag + a.Value}
 	}
 	return []string{a.Flag, a.Value}
+}
+
+// socketTables names the tables for ss where it would read all that it knows, some of which load a module that no
+// variable avoids. It uses --query, since after -x ss takes every address and port in a filter for a Unix socket's path.
+func (l Line) socketTables() []string {
+	switch {
+	case l.Has("-t -u -w"):
+		return nil
+	case l.Has("-4 -6"):
+		return []string{"--query=tcp,udp,raw"}
+	case l.Has("-x"), l.Has("-s") && len(l.Operands) == 0:
+		return nil
+	}
+	return []string{"--query=tcp,udp,raw,unix"}
 }
 
 // findLong is -ls with its names set apart: a record of columns, which starts with a blank, then the path and its target.

@@ -50,7 +50,12 @@ func TestWhatProgramsAreGiven(t *testing.T) {
 		"lsof -i :22 +L1":                "-i:22 +L1 -n +c0",
 		"lsof -i /var":                   "-i -n +c0 /var",
 		"ip -br a s dev lo":              "-br address show dev lo",
-		"ss -ln":                         "-l -n -t -u -w -x",
+		"ss -ln":                         "-l -n --query=tcp,udp,raw,unix",
+		"ss -4l":                         "-4 -l --query=tcp,udp,raw",
+		"ss -4x":                         "-4 -x --query=tcp,udp,raw",
+		"ss -x":                          "-x",
+		"ss -s":                          "-s",
+		"ss -s state all":                "-s --query=tcp,udp,raw,unix state all",
 		"systemctl -l status -n 5 nginx": "--lines=5 --no-pager --full --no-ask-password --lines=0 status nginx",
 		`find -name '*.a' -o \! -empty -maxdepth 2`: "/srv/ -maxdepth 2 ( -name *.a -o ! -empty ) -print0",
 	} {
@@ -115,6 +120,7 @@ func TestRefusalsNameTheFaultAndTheWayOut(t *testing.T) {
 		"find / -delete":                     "writes",
 		`find / \) -o \(`:                    "parentheses",
 		"find -L /":                          "follows links",
+		"find / -readable":                   "follows links",
 		"ls -lR":                             "find PATH -ls",
 		"ls -y":                              "it takes -1 -a",
 		"ls /a/../b":                         `".."`,
@@ -155,7 +161,7 @@ func TestGrepPatternsAgreeWithGrep(t *testing.T) {
 	for _, flagsAndPattern := range [][2]string{
 		{"-h", "a+b"}, {"-E", "a+b"}, {"-h", `a\+b`}, {"-h", "a|b"}, {"-h", `^b\|^x`}, {"-h", "(x)"}, {"-h", `\(x\)\{2\}`}, {"-h", "*a"},
 		{"-h", "a$b"}, {"-h", "b$"}, {"-h", "a^b"}, {"-h", `[\]`}, {"-h", `[]|]`}, {"-h", `[[:space:](]`}, {"-h", `\<bar`}, {"-w", "foo"},
-		{"-F", "a+b"}, {"-x", "b"},
+		{"-F", "a+b"}, {"-x", "b"}, {"-w", "(x)"}, {"-E", "^a{,2}b"}, {"-h", `^a\{,2\}b`},
 	} {
 		real := exec.CommandContext(t.Context(), "grep", flagsAndPattern[0], "-e", flagsAndPattern[1])
 		real.Stdin = strings.NewReader(strings.Join(lines, "\n"))
@@ -197,6 +203,9 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		_, _ = GrepPattern(Line{}, words) // it must not panic
+		if parts, err := GrepParts(Line{Flags: []Arg{{Flag: "-w"}}}, words); err == nil {
+			parts(text) // and this must end
+		}
 		line, err := Table{}.Parse(text, "/srv")
 		if err != nil {
 			return

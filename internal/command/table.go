@@ -104,6 +104,7 @@ const (
 	Du         Handler = "du"
 	Find       Handler = "find"
 	Ps         Handler = "ps"
+	Ss         Handler = "ss"
 	UnitStatus Handler = "unit-status"
 )
 
@@ -209,7 +210,7 @@ func (e Entry) check(key string, at func(string, error)) {
 	at(key+".shows", oneOf(e.Shows, Facts, Text, Log, CommandLines))
 	at(key+".visits", oneOf(e.Visits, Children, Tree, Mounts, AllMounts))
 	at(key+".matches", oneOf(e.Matches, Processes, Units, InstalledUnits, LoggedUnits))
-	at(key+".handler", oneOf(e.Handler, Ls, Du, Find, Ps, UnitStatus, Cat, Head, Tail, Grep, Journal, Sysctl, UnitFiles, Program))
+	at(key+".handler", oneOf(e.Handler, Ls, Du, Find, Ps, Ss, UnitStatus, Cat, Head, Tail, Grep, Journal, Sysctl, UnitFiles, Program))
 	flags := strings.Fields(e.Switches)
 	for _, spellings := range slices.Sorted(maps.Keys(e.Options)) {
 		flags = append(flags, strings.Fields(spellings)...)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,10 +34,18 @@ func (t *transcript) grep(ctx context.Context, h host.Host, line command.Line) e
 	}
 	names, err := expanded(ctx, h, operands)
 	named := !line.Has("-h") && (line.Has("-H") || len(names) > 1)
+	included := func(name string) bool {
+		return !line.Has("--include") || slices.ContainsFunc(line.All("--include"), func(glob string) bool {
+			matched, _ := path.Match(glob, path.Base(h.Screened(name))) // a bad pattern matches nothing, as in grep
+			return matched
+		})
+	}
 	if err == nil && line.Has("-r") {
 		given := names
-		names, err = filesBelow(ctx, h, names, line.All("--include"))
+		names, err = filesBelow(ctx, h, names, included)
 		named = named || !line.Has("-h") && !slices.Equal(given, names)
+	} else {
+		names = slices.DeleteFunc(names, func(name string) bool { return !included(name) })
 	}
 	if err != nil {
 		return err
@@ -52,10 +59,8 @@ func (t *transcript) grep(ctx context.Context, h host.Host, line command.Line) e
 	g := grepping{transcript: t, line: line, named: named, most: number("-m", math.MaxInt)}
 	g.query = logs.Grep{Match: m, Invert: line.Has("-v"), Numbered: line.Has("-n")}
 	switch {
-	case line.Has("-o") && line.Has("-i"):
-		g.parts, err = regexp.Compile("(?i)" + pattern)
 	case line.Has("-o"):
-		g.parts, err = regexp.Compile(pattern)
+		g.parts, err = command.GrepParts(line, patterns)
 	case !line.Has("-c -l"):
 		g.query.Before, g.query.After = number("-B", number("-C", 0)), number("-A", number("-C", 0))
 	}
@@ -75,7 +80,7 @@ type grepping struct {
 	named bool
 	most  int
 	// parts, for -o, finds what is shown of a line.
-	parts *regexp.Regexp
+	parts func(text string) []string
 }
 
 func (g *grepping) file(ctx context.Context, name string, f *logs.File) error {
@@ -107,7 +112,7 @@ func (g *grepping) file(ctx context.Context, name string, f *logs.File) error {
 			start += strconv.Itoa(l.Number) + mark
 		}
 		if g.parts != nil {
-			texts = slices.DeleteFunc(g.parts.FindAllString(l.Text, -1), func(part string) bool { return part == "" })
+			texts = slices.DeleteFunc(g.parts(l.Text), func(part string) bool { return part == "" })
 		}
 		for _, text := range texts {
 			g.add(start + text)
@@ -125,18 +130,14 @@ func (g *grepping) file(ctx context.Context, name string, f *logs.File) error {
 }
 
 // filesBelow replaces each directory with its regular files, on that one file system.
-func filesBelow(ctx context.Context, h host.Host, names, include []string) (files []string, err error) {
+func filesBelow(ctx context.Context, h host.Host, names []string, included func(name string) bool) (files []string, err error) {
 	const mostFiles = 10_000
-	included := func(name string) bool {
-		return len(include) == 0 || slices.ContainsFunc(include, func(glob string) bool {
-			matched, _ := path.Match(glob, path.Base(h.Screened(name))) // a bad pattern matches nothing, as in grep
-			return matched
-		})
-	}
 	for _, name := range names {
 		top, err := h.Resolve(ctx, name)
 		if err != nil || !top.Mode.IsDir() {
-			files = append(files, name) // opening it gives the error
+			if err != nil || included(name) { // opening it gives the error
+				files = append(files, name)
+			}
 			continue
 		}
 		before := len(files)

@@ -61,6 +61,22 @@ func TestReadersAgreeWithTheRealPrograms(t *testing.T) {
 	}
 }
 
+func TestGrepFindsWordsAndPartsAsGrepDoes(t *testing.T) {
+	const text = "/dev/sda1 /var ext4\n/dev/sda10 /srv/var xfs\nfoo foo,foobar FOO\nrun -x a-x\n<a> <b>\n"
+	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/a --\n"+text), commandsOn)
+	for _, line := range []string{
+		"grep -w /dev/sda1", "grep -w /var", "grep -vw /var", "grep -ow -e -x", "grep -oiw foo", "grep -ow '^foo'", "grep -owE 'foo|foobar'",
+		"grep -oE 'sda|sda10'", "grep -oP '<.*?>'", "grep -ox '.*xfs'", "grep --include='*.log' foo", "grep -r --include='*.log' foo", "grep --include='a*' foo",
+	} {
+		real := exec.CommandContext(t.Context(), "sh", "-c", "cat >a; "+line+" a")
+		real.Dir, real.Stdin = t.TempDir(), strings.NewReader(text)
+		want, _ := real.Output() // grep fails when it selects nothing
+		if got := printedBy(t, rig, line+" /var/log/a", "100"); got != string(want) {
+			t.Errorf("%s: got %q; grep gives %q", line, got, want)
+		}
+	}
+}
+
 func TestReadersPageThroughSeveralFiles(t *testing.T) {
 	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/a --\n1\n2\n3\n-- /var/log/b --\n4\n5\n6\n"), commandsOn)
 	for line, want := range map[string]string{

@@ -100,6 +100,7 @@ func TestEverydayCommandsAreServedAndChangeNothing(t *testing.T) {
 		if t.Logf("%d of %d everyday lines are served", len(everyday)-len(unserved), len(everyday)); len(everyday) != 100 || !slices.Equal(unserved, want) {
 			t.Errorf("not served: %q", unserved)
 		}
+		wantPrinted(t, session, map[string]string{"ss -ln sport = :22": "0.0.0.0:22", "ss -ln src 0.0.0.0": "0.0.0.0:22", "ss -4ln": "0.0.0.0:22"}, "u_str")
 		// Busy calls open more logins, each with its units and processes.
 		changes := slices.DeleteFunc(stateChanges(t, h, before), func(change string) bool {
 			return way.SSH && (strings.Contains(change, " process ") || strings.Contains(change, "session-") || strings.Contains(change, "user"))
