@@ -91,8 +91,8 @@ func ParseRPMLog(text string, _ *time.Location) PackageLog {
 		if err != nil {
 			continue
 		}
-		if _, command, found := strings.Cut(rest, `launched with arguments: "`); found {
-			log.Runs = append(log.Runs, PackageRun{Start: at, Command: strings.TrimSuffix(command, `" ---`)})
+		if command, found := dnf5Command(rest); found {
+			log.Runs = append(log.Runs, PackageRun{Start: at, Command: command})
 			continue
 		}
 		if _, call, found := strings.Cut(rest, " RPM callback "); found {
@@ -131,6 +131,14 @@ func ParseRPMLog(text string, _ *time.Location) PackageLog {
 	return log
 }
 
+// dnf5Command reads `[PID] INFO --- DNF5 launched with arguments: "dnf upgrade" ---`, which is written in the user's language.
+func dnf5Command(line string) (command string, found bool) {
+	_, line, _ = strings.Cut(line, "] INFO --- ")
+	line, found = strings.CutSuffix(line, "---")
+	colon := strings.IndexAny(line, ":：")
+	return strings.Trim(line[max(colon, 0):], ` :："„“”「」`), found && colon >= 0
+}
+
 // replaced notes the old version in the change that brought the new one, if this transaction has one.
 func (log *PackageLog) replaced(old PackageChange) bool {
 	const largestTransaction = 5000
@@ -139,10 +147,15 @@ func (log *PackageLog) replaced(old PackageChange) bool {
 		if earlierRun || len(log.Changes)-i > largestTransaction {
 			break
 		}
-		if c.Name == old.Name && c.From == "" && c.To != old.To {
+		switch {
+		case c.Name != old.Name || c.From != "":
+		case c.To != old.To:
 			if log.Changes[i].From = old.To; c.Action == "installed" {
 				log.Changes[i].Action = "upgraded"
 			}
+			return true
+		case c.Action == "installed" && len(log.Runs) > 0:
+			log.Changes[i].Action = "reinstalled"
 			return true
 		}
 	}
@@ -182,7 +195,8 @@ func ParseApkLog(text string, _ *time.Location) PackageLog {
 		if len(log.Runs) == 0 || len(f) < 3 || actions[f[0]] == "" {
 			continue
 		}
-		c := PackageChange{Time: log.Runs[len(log.Runs)-1].Start, Action: actions[f[0]], Name: f[1], To: strings.Trim(f[len(f)-1], "()")}
+		c := PackageChange{Time: log.Runs[len(log.Runs)-1].Start, Action: actions[f[0]], To: strings.Trim(f[len(f)-1], "()")}
+		c.Name, _, _ = strings.Cut(f[1], "@") // the tag of its repository
 		if c.Action == "removed" {
 			c.From, c.To = c.To, ""
 		} else if len(f) > 3 {

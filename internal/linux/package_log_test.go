@@ -44,8 +44,17 @@ End-Date: 2027-01-02  10:00:06
 2027-01-02T10:00:02+0000 [7] INFO RPM callback uninstall start "tar-2:1.35-4.fc42.x86_64" total 9
 2027-01-02T10:00:03+0000 [7] INFO RPM callback uninstall start "ed-0:1.21-2.fc42.x86_64" total 9
 `, []string{"10:00:01 upgraded tar 2:1.35-4.fc42>2:1.35-5.fc42", "10:00:03 removed ed 1.21-2.fc42>", "10:00:00 to 00:00:00 : dnf upgrade"}},
+		{"dnf5 in German", ParseRPMLog, `2027-01-02T10:00:00+0000 [7] INFO --- DNF5 wurde mit den Argumenten gestartet: „dnf reinstall ed“ ---
+2027-01-02T10:00:01+0000 [7] INFO RPM callback install start "ed-0:1.21-2.fc42.x86_64" total 9
+2027-01-02T10:00:02+0000 [7] INFO RPM callback uninstall start "ed-0:1.21-2.fc42.x86_64" total 9
+2027-01-02T10:00:03+0000 [8] INFO --- DNF5 wurde mit den Argumenten gestartet: „dnf remove ed“ ---
+2027-01-02T10:00:04+0000 [8] INFO RPM callback uninstall start "ed-0:1.21-2.fc42.x86_64" total 9
+`, []string{
+			"10:00:01 reinstalled ed >1.21-2.fc42", "10:00:04 removed ed 1.21-2.fc42>",
+			"10:00:00 to 00:00:00 : dnf reinstall ed", "10:00:03 to 00:00:00 : dnf remove ed",
+		}},
 		{"apk", ParseApkLog, "\nRunning `apk upgrade` at 2027-01-02 10:00:00\n" + `( 1/10) Upgrading musl (1.2.5-r8 -> 1.2.5-r9)
-( 2/10) Installing jq (1.8.0-r0)
+( 2/10) Installing jq@testing (1.8.0-r0)
 (10/10) Purging ed (1.21-r0)
 OK: 9 MiB in 20 packages
 `, []string{"10:00:00 upgraded musl 1.2.5-r8>1.2.5-r9", "10:00:00 installed jq >1.8.0-r0", "10:00:00 removed ed 1.21-r0>", "10:00:00 to 00:00:00 : apk upgrade"}},
