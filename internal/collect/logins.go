@@ -202,7 +202,8 @@ func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory,
 	}
 	visit := func(e linux.JournalEntry) bool {
 		if l := linux.ParseSSHLine(e.Message); l.Outcome != 0 {
-			lines = append(lines, line{l, connection{e.Boot, e.PID}, e.Time})
+			pid, _ := linux.CutDropbearStamp(e.Message) // the journal may give that of the listener, whose output it is
+			lines = append(lines, line{l, connection{e.Boot, cmp.Or(pid, e.PID)}, e.Time})
 		}
 		read, oldest = read+1, e.Time
 		return true
@@ -231,6 +232,8 @@ func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory,
 		case l.Outcome == linux.SSHClosed && isOpen:
 			history.Logins[i].End = l.time
 			delete(open, l.connection)
+		case l.Outcome == linux.SSHClosed && again && history.Failures[earlier.index].From == "":
+			history.Failures[earlier.index].From = l.From
 		case l.Outcome == linux.SSHClosed, l.Outcome == linux.SSHRefused && again:
 		case again && !earlier.guessed: // the connection's first guess was counted when its user was refused
 			failed[l.connection] = failure{earlier.index, true}

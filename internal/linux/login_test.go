@@ -114,7 +114,13 @@ func sshLineCases() map[string]SSHLine {
 		"Disconnected from user ann 192.0.2.7 port 6":                                                           {},
 		"pam_unix(sshd:session): session closed for user ann":                                                   {Outcome: SSHClosed},
 		"Pubkey auth succeeded for 'ann' with ssh-ed25519 key SHA256:x from 192.0.2.7:6":                        {SSHAccepted, "ann", "192.0.2.7", "pubkey", false},
-		"Bad password attempt for 'root' from [2001:db8::7]:6":                                                  {SSHWrong, "root", "2001:db8::7", "", false},
+		"[7] Jan 04 10:00:00 PAM password auth succeeded for 'ann' from 192.0.2.7:6":                            {SSHAccepted, "ann", "192.0.2.7", "password", false},
+		"Auth succeeded with blank password for 'ann' from 192.0.2.7:6":                                         {SSHAccepted, "ann", "192.0.2.7", "none", false},
+		"Password auth succeeded for 'ann' from 192.0.2.7:6, extra auth required":                               {},
+		"Exit before auth from <2001:db8::7:6>: (user 'ann', 0 fails): Exited normally":                         {SSHRefused, "ann", "2001:db8::7", "", false},
+		"Exit before auth from <192.0.2.7:6>: Exited normally":                                                  {Outcome: SSHClosed, From: "192.0.2.7"},
+		"Exit (ann) from <192.0.2.7:6>: Disconnect received":                                                    {Outcome: SSHClosed, From: "192.0.2.7"},
+		"Bad password attempt for 'root' from 2001:db8::7:6":                                                    {SSHWrong, "root", "2001:db8::7", "", false},
 		"Login attempt for nonexistent user from 192.0.2.7:6":                                                   {SSHRefused, "", "192.0.2.7", "", true},
 	}
 }

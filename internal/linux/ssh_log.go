@@ -1,6 +1,9 @@
 package linux
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // SSHOutcome is what a line of an SSH server's log says became of a connection.
 type SSHOutcome int
@@ -25,7 +28,7 @@ type SSHLine struct {
 
 // SSHWords are words of which every SSHLine holds one.
 func SSHWords() []string {
-	return []string{"Accepted", "Failed", "Invalid", "allowed", "session closed", "authenticating", "succeeded", "attempt"}
+	return []string{"Accepted", "Failed", "Invalid", "allowed", "session closed", "authenticating", "succeeded", "attempt", "Exit "}
 }
 
 // ParseSSHLine gives the zero value for any other line. A client chooses the name, which may pose as the
@@ -74,24 +77,46 @@ func (l *SSHLine) place(outcome SSHOutcome, about, between string) {
 	}
 }
 
+// CutDropbearStamp takes "[PID] Jan 02 15:04:05 " from a line. Dropbear writes it under -E, as its usual unit has it do.
+func CutDropbearStamp(message string) (pid int, rest string) {
+	if f := strings.SplitN(message, " ", 5); len(f) == 5 && strings.HasPrefix(f[0], "[") {
+		if pid, err := strconv.Atoi(strings.Trim(f[0], "[]")); err == nil {
+			return pid, f[4]
+		}
+	}
+	return 0, message
+}
+
 func parseDropbearLine(message string) SSHLine {
+	_, message = CutDropbearStamp(message)
 	var l SSHLine
-	switch method, rest, _ := strings.Cut(message, " "); {
+	address := ""
+	if i := strings.LastIndex(message, " from "); i >= 0 {
+		address = message[i+len(" from "):]
+	}
+	switch method, rest, _ := strings.Cut(strings.TrimPrefix(message, "PAM "), " "); {
+	case method == "Exit": // "Exit before auth from <ADDRESS:PORT>: (user 'ann', 0 fails): WHY"
+		about, why, _ := strings.Cut(message, ": ")
+		_, address, _ = strings.Cut(about, " from <")
+		if l.Outcome, message = SSHClosed, why; strings.HasPrefix(rest, "before auth") && strings.HasPrefix(why, "(user '") {
+			l.Outcome = SSHRefused
+		}
+	case strings.HasSuffix(message, ", extra auth required"):
+		return l
 	case strings.HasPrefix(rest, "auth succeeded for '"):
 		l.Outcome, l.Method = SSHAccepted, strings.ToLower(method)
+	case strings.HasPrefix(message, "Auth succeeded with blank password for '"):
+		l.Outcome, l.Method = SSHAccepted, "none"
 	case strings.HasPrefix(message, "Bad password attempt "), strings.HasPrefix(message, "Bad PAM password attempt "):
 		l.Outcome = SSHWrong
-	case strings.HasPrefix(message, "Login attempt for nonexistent user"):
+	case strings.HasPrefix(message, "Login attempt for nonexistent user"): // some versions give the address only on exit
 		l.Outcome, l.Unknown = SSHRefused, true
 	default:
 		return l
 	}
-	if _, quoted, ok := strings.Cut(message, "'"); ok {
+	if _, quoted, ok := strings.Cut(message, "'"); ok && l.Outcome != SSHClosed {
 		l.User, _, _ = strings.Cut(quoted, "'")
 	}
-	if i := strings.LastIndex(message, " from "); i >= 0 {
-		address := message[i+len(" from "):]
-		l.From = strings.Trim(address[:max(strings.LastIndexByte(address, ':'), 0)], "[]")
-	}
+	l.From = strings.Trim(address[:max(strings.LastIndexByte(address, ':'), 0)], "[]")
 	return l
 }

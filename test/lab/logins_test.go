@@ -92,3 +92,25 @@ func TestLoginsAgreeWithWhoAndLast(t *testing.T) {
 		}
 	})
 }
+
+// Debian's unit runs Dropbear with -E, so its lines reach the journal with a stamp of their own.
+func TestDropbearLogins(t *testing.T) {
+	t.Parallel()
+	h := lab.Up(t, lab.FullImage)
+	h.Run(t, `ssh-keygen -q -t ed25519 -N '' -f /root/key
+		install -d -o ops -m 700 /home/ops/.ssh; install -o ops -m 600 /root/key.pub /home/ops/.ssh/authorized_keys
+		dropbearkey -t ed25519 -f /root/hostkey; systemd-run -q /usr/sbin/dropbear -EF -r /root/hostkey -p 127.0.0.2:2222`)
+	h.Await(t, "ss -ltn | grep :2222")
+	h.Run(t, `ssh="ssh -o StrictHostKeyChecking=no -o BatchMode=yes -i /root/key -p 2222 -b 127.0.0.3"
+		$ssh ops@127.0.0.2 true </dev/null
+		for user in Tr0ub4dor diag; do ! $ssh $user@127.0.0.2 true; done`)
+	h.Await(t, "[ $(journalctl -t dropbear | grep -c ' Exit ') = 3 ]")
+	r := h.Call(t, lab.LocalRoot, "login_list")
+	got := lab.Data[struct{ Recent, Failed loginsGroup }](t, r)
+	if !strings.Contains(fmt.Sprint(got.Recent.List), "{ops 127.0.0.3 ") {
+		t.Errorf("the login is missing: %s", r)
+	}
+	if f := got.Failed; len(f.List) != 1 || fmt.Sprint(f.List[0].From, f.List[0].Users) != "127.0.0.3[(unknown) 1 diag 1]" {
+		t.Errorf("failures: %s", r)
+	}
+}
