@@ -66,10 +66,11 @@ func Firewall(ctx context.Context, h host.Host) (linux.Firewall, error) {
 		}
 		answered = answered || s.wanted && s.err == nil
 		// nft shows iptables' tables too, but not in the words that they were written in, and not every match.
+		// Of a table that both have written to, only nft shows all.
 		f.Chains = slices.DeleteFunc(f.Chains, func(c linux.Chain) bool {
-			return s.backend == linux.IPTablesNFT && c.Family == s.family && s.tables[c.Table]
+			return s.backend == linux.IPTablesNFT && c.Family == s.family && s.whole[c.Table]
 		})
-		f.Chains = append(f.Chains, s.chains...)
+		f.Chains = append(f.Chains, slices.DeleteFunc(s.chains, func(c linux.Chain) bool { return rulesetErr == nil && !s.whole[c.Table] })...)
 	}
 	if err := cmp.Or(rulesetErr, legacyErr); err != nil && !answered {
 		return f, asPermission(err)
@@ -84,7 +85,7 @@ type savedTables struct {
 	backend, family string
 	wanted          bool
 	chains          []linux.Chain
-	tables          map[string]bool
+	whole           map[string]bool
 	err             error
 }
 
@@ -97,9 +98,11 @@ func (s *savedTables) read(ctx context.Context, h host.Host) {
 	if s.err != nil {
 		return
 	}
-	s.chains, s.tables = linux.ParseIPTablesSave(s.backend, s.family, out), map[string]bool{}
+	s.chains, s.whole = linux.ParseIPTablesSave(s.backend, s.family, out), map[string]bool{}
 	for _, c := range s.chains {
-		s.tables[c.Table] = true
+		if _, judged := s.whole[c.Table]; !judged {
+			s.whole[c.Table] = linux.IPTablesSavedWhole(c.Table, out)
+		}
 	}
 }
 

@@ -79,8 +79,7 @@ func blockOf(fw linux.Firewall, p packet) (found *block) {
 // through walks a chain. Under maybe, only some clients come this way.
 func (j *journey) through(c *linux.Chain, aimed, maybe bool) (_ *block, decided bool) {
 	const mostSteps = 100_000
-	for i := range c.Rules {
-		r := &c.Rules[i]
+	for r := range c.Cases() {
 		if j.steps++; j.steps > mostSteps {
 			return nil, true
 		}
@@ -109,6 +108,8 @@ func (j *journey) through(c *linux.Chain, aimed, maybe bool) (_ *block, decided 
 				if b, decided := j.through(next, aimed, some); !some && (decided || r.Verdict == "goto") {
 					return b, decided
 				}
+			} else { // a chain that is written inside the rule, and may accept
+				j.spared = true
 			}
 		}
 	}
@@ -136,10 +137,10 @@ func (p packet) meets(r *linux.Rule) fit {
 		if negated || slices.Contains([]string{"ip", "ip6", "meta", "ct", "tcp", "udp", "th"}, words[0]) {
 			words = words[1:]
 		}
-		if len(words) > 2 && words[1] == "!=" {
+		if len(words) > 2 && (words[1] == "!=" || words[0] == "state" && words[1] == "!") {
 			negated, words = true, append([]string{words[0]}, words[2:]...)
 		}
-		if len(words) < 2 {
+		if len(words) < 2 || words[1] == "." || words[1][0] == '@' && !strings.HasSuffix(words[0], "addr") { // joined fields, or a set that was not spelt out
 			return sometimes
 		}
 		var holds bool
@@ -149,7 +150,9 @@ func (p packet) meets(r *linux.Rule) fit {
 				prefix := strings.TrimRight(v, "+*")
 				return v == p.link || prefix != v && strings.HasPrefix(p.link, prefix)
 			})
-		case "--ctstate", "--state", "state", "status", "icmp", "icmpv6", "--icmp-type", "--sport", "--sports", "sport", "--rt-type":
+		case "--ctstate", "--state", "state":
+			holds = slices.Contains(values, "NEW") || slices.Contains(values, "new")
+		case "status", "icmp", "icmpv6", "--icmp-type", "--sport", "--sports", "sport", "--rt-type":
 		case "--dst-type":
 			holds = slices.Contains(values, "LOCAL")
 		case "-d", "daddr":

@@ -69,6 +69,45 @@ table ip local {
 	}
 }
 `))
+	// The forms are as nft 1.0.6 prints them.
+	lookups := linux.ParseNFTRuleset([]byte(`table ip filter {
+	set trusted {
+		type ifname
+		elements = { "wg0",
+			     "wg1" }
+	}
+	map ports {
+		type inet_service : verdict
+		elements = { 23 : drop, 80-90 : jump web }
+	}
+	chain web {
+		tcp dport 80 accept
+	}
+	chain outer {
+		tcp dport 443 accept
+	}
+	chain input {
+		type filter hook input priority filter; policy drop;
+		ct state vmap { invalid : drop, established : accept, related : accept }
+		ct state != new accept
+		ct state ! new accept
+		iifname vmap { "eth*" : jump outer, "lo" : accept }
+		iifname @trusted accept
+		tcp dport vmap @ports
+		tcp dport vmap { 22 comment "s" : accept }
+		ip protocol . th dport vmap { tcp . 25 : accept, udp . 53 : accept }
+		meta l4proto . th dport { tcp . 110 } counter packets 0 bytes 0 accept comment "x"
+		iifname . tcp dport { "eth1" . 143 } accept
+		tcp dport 82 log flags tcp sequence,options flags ip options meta mark set 0x00000001 accept
+		tcp dport 83 jump {
+			ip saddr 192.0.2.4 drop
+			accept
+		}
+	}
+}
+`))
+	negated := linux.Firewall{Chains: linux.ParseIPTablesSave(linux.IPTablesNFT, "ip",
+		[]byte("*filter\n:INPUT ACCEPT [0:0]\n[0:0] -A INPUT -m conntrack ! --ctstate NEW -j DROP\n"))}
 	for _, c := range []struct {
 		fw   linux.Firewall
 		link string
@@ -90,6 +129,23 @@ table ip local {
 		{firewalld, "eth1", 81, "open"},
 		{firewalld, "eth0", 82, "filter_INPUT some"},
 		{firewalld, "lo", 6000, "out aimed"},
+		{lookups, "eth0", 7000, "input"},
+		{lookups, "lo", 7000, "open"},
+		{lookups, "wg1", 7000, "open"},
+		{lookups, "eth0", 443, "open"},
+		{lookups, "ens3", 443, "input"},
+		{lookups, "eth0", 23, "input aimed"},
+		{lookups, "eth0", 22, "open"},
+		{lookups, "eth0", 80, "open"},
+		{lookups, "eth0", 81, "input"},
+		{lookups, "eth0", 25, "open"},
+		{lookups, "eth0", 53, "input"},
+		{lookups, "eth0", 110, "open"},
+		{lookups, "eth0", 143, "input"},
+		{lookups, "eth1", 143, "open"},
+		{lookups, "eth0", 82, "open"},
+		{lookups, "eth0", 83, "input some"},
+		{negated, "eth0", 22, "open"},
 	} {
 		got := []string{"open"}
 		if b := blockOf(c.fw, packet{linux.Socket{Protocol: "tcp", Local: netip.AddrPortFrom(netip.IPv4Unspecified(), c.port)}, c.link}); b != nil {

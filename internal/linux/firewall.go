@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,8 @@ type Rule struct {
 	Ports     []PortRange
 	// Conditions are its other matches, in its backend's words. One that only new connections meet is left out.
 	Conditions []string
+	// Branches, if there are any, say what an nftables rule does for each element of the set or map that it looks up.
+	Branches []Rule
 }
 
 // PortRange includes both of its ends.
@@ -57,10 +60,32 @@ type FirewallSet struct {
 	Elements            []string
 }
 
+// Cases yields the chain's rules in order, with its branches in place of each that has some.
+func (c *Chain) Cases() iter.Seq[*Rule] {
+	return func(yield func(*Rule) bool) {
+		for i := range c.Rules {
+			cases := c.Rules[i].Branches
+			if cases == nil {
+				cases = c.Rules[i : i+1]
+			}
+			for n := range cases {
+				if !yield(&cases[n]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Names reports whether the rule, or one of its branches, names a port.
+func (r Rule) Names(port uint16) bool {
+	return slices.ContainsFunc(r.Ports, func(p PortRange) bool { return p.From <= port && port <= p.To }) ||
+		slices.ContainsFunc(r.Branches, func(b Rule) bool { return b.Names(port) })
+}
+
 // Takes reports whether the rule applies to a port, given that its Conditions hold.
 func (r Rule) Takes(protocol string, port uint16) bool {
-	return (len(r.Protocols) == 0 || slices.Contains(r.Protocols, protocol)) &&
-		(len(r.Ports) == 0 || slices.ContainsFunc(r.Ports, func(p PortRange) bool { return p.From <= port && port <= p.To }))
+	return (len(r.Protocols) == 0 || slices.Contains(r.Protocols, protocol)) && (len(r.Ports) == 0 || r.Names(port))
 }
 
 // Manager names the front end that wrote the rules, firewalld or ufw, or is empty. Asking those
@@ -68,7 +93,7 @@ func (r Rule) Takes(protocol string, port uint16) bool {
 func (f Firewall) Manager() string {
 	for _, c := range f.Chains {
 		switch {
-		case c.Table == "firewalld" || c.Name == "INPUT_ZONES":
+		case c.Table == "firewalld" || c.Name == "INPUT_direct": // the chains of its zones are named otherwise in each version
 			return "firewalld"
 		case c.Name == "ufw-user-input": // the others stay behind when ufw is disabled
 			return "ufw"

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -35,6 +36,11 @@ func ParseIPTablesSave(backend, family string, data []byte) []Chain {
 		}
 	}
 	return chains
+}
+
+// IPTablesSavedWhole is false of a table of which "iptables-save" says that it left out chains that nft made.
+func IPTablesSavedWhole(table string, data []byte) bool {
+	return !bytes.Contains(data, []byte("# Table `"+table+"' contains incompatible base-chains"))
 }
 
 // savedPackets reads "[PACKETS:BYTES]".

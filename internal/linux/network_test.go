@@ -249,6 +249,21 @@ func FuzzNetwork(f *testing.F) {
 	})
 }
 
+func TestAMapTooLargeToSpellOutMayAcceptAnything(t *testing.T) {
+	rule := "\t\tip saddr vmap { " + strings.Repeat("192.0.2.1 : drop, ", 2000) + "}\n"
+	rules := ParseNFTRuleset([]byte("table ip t {\n\tchain c {\n" + rule + rule + "\t}\n}\n")).Chains[0].Rules
+	if last := rules[1].Branches; len(rules[0].Branches) != 2000 || len(last) != 1 || last[0].Verdict != "accept" || last[0].Conditions == nil {
+		t.Errorf("got %d and %d branches", len(rules[0].Branches), len(last))
+	}
+}
+
+func TestFirewalldIsKnownInIPTables(t *testing.T) {
+	const since2 = "*filter\n:INPUT ACCEPT [0:0]\n:INPUT_POLICIES - [0:0]\n:INPUT_direct - [0:0]\n"
+	if got := (Firewall{Chains: ParseIPTablesSave(IPTablesNFT, "ip", []byte(since2))}).Manager(); got != "firewalld" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestADormantTableIsOnNoHook(t *testing.T) {
 	const input = "\tchain input {\n\t\ttype filter hook input priority filter; policy drop;\n\t\ttcp dport 22 accept\n\t}\n}\n"
 	chains := ParseNFTRuleset([]byte("table inet old {\n\tflags dormant\n\n" + input + "table inet new {\n" + input)).Chains

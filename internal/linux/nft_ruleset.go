@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,7 @@ func ParseNFTRuleset(data []byte) Firewall {
 			var f [3]string
 			if splitInto(f[:], text); f[0] == "table" {
 				p.family, p.table, p.ports, p.counters = f[1], f[2], map[string][]PortRange{}, Counters{}
-				p.dormant = false
+				p.dormant, p.elements = false, map[string][]string{}
 			}
 		case p.table == "":
 		case depth == 1:
@@ -42,15 +43,18 @@ type nftParser struct {
 	// kind and name are those of the object being read.
 	kind, name string
 	ports      map[string][]PortRange
+	elements   map[string][]string
 	counters   Counters
+	branched   int
 	// inline is the start of a rule that holds a chain of its own, and open how deeply that nests.
 	inline []string
 	open   int
 }
 
 func (p *nftParser) object(text string) {
-	if p.kind == "set" {
-		p.ports["@"+p.name], _ = parsePorts(p.Sets[len(p.Sets)-1].Elements, "-")
+	if p.kind == "set" || p.kind == "map" {
+		p.elements["@"+p.name] = p.Sets[len(p.Sets)-1].Elements
+		p.ports["@"+p.name], _ = parsePorts(p.elements["@"+p.name], "-")
 	}
 	var f [2]string
 	splitInto(f[:], text)
@@ -88,17 +92,22 @@ func (p *nftParser) statement(text string) {
 }
 
 func (p *nftParser) rule(words []string) Rule {
-	var r Rule
+	var packets *int64
 	if i := slices.Index(words, "counter"); i >= 0 && i+4 < len(words) && words[i+1] == "packets" {
-		r.Packets, words = new(number(words[i+2])), slices.Delete(words, i, i+5)
+		packets, words = new(number(words[i+2])), slices.Delete(words, i, i+5)
 	} else if i >= 0 {
 		if n, ok := p.counters[strings.Trim(wordAfter(words[i:], "name"), `"`)]; ok {
-			r.Packets = &n
+			packets = &n
 		}
 	}
-	if r.Text = strings.Join(words, " "); r.Text == "" {
-		r.Text = "counter"
-	}
+	r := p.meaning(words)
+	r.Text, r.Packets = cmp.Or(strings.Join(words, " "), "counter"), packets
+	r.Branches = p.branches(r, words)
+	return r
+}
+
+// meaning reads a rule's matches and verdict.
+func (p *nftParser) meaning(words []string) (r Rule) {
 	var other []string
 	for len(words) > 0 {
 		n := p.clause(&r, words)
@@ -129,9 +138,14 @@ func (p *nftParser) clause(r *Rule, words []string) int {
 	case w[0] == "log":
 		n := 1
 		for n < len(words) && slices.Contains([]string{"prefix", "level", "flags", "group", "snaplen", "queue-threshold"}, words[n]) {
-			n += 2
+			if n += 2; n < len(words) && (words[n-1] == "tcp" || words[n-1] == "ip") && words[n-2] == "flags" {
+				n++
+			}
 		}
 		return n
+	case (w[0] == "meta" || w[0] == "ct") && w[2] == "set":
+		return 4
+	case w[2] == ".": // joined to the next field
 	case w[0] == "counter" && w[1] == "name", w[0] == "ct" && w[1] == "state" && slices.Contains(nftItems(w[2]), "new") && !strings.Contains(w[2], ":"):
 		return 3
 	case w[1] == "dport":

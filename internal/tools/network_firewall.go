@@ -58,7 +58,7 @@ func (n *network) addFirewall(ctx context.Context, h host.Host, q networkQuery) 
 			shown.Drops = append(shown.Drops, name+packetCount(packets))
 		}
 		for i, r := range c.Rules {
-			namesPort := notPort == nil && slices.ContainsFunc(r.Ports, func(p linux.PortRange) bool { return p.From <= uint16(port) && uint16(port) <= p.To })
+			namesPort := notPort == nil && r.Names(uint16(port))
 			if target := chains[c.Beside(r.Target)]; r.Verdict == "jump" && target != nil && len(target.Rules) == 0 {
 				shown.Idle++
 			} else if namesPort || q.Match.In(name+" "+r.Text) {
@@ -109,7 +109,7 @@ func chainRank(c linux.Chain) int {
 	name, zoned := strings.CutPrefix(c.Name, "filter_IN_")
 	switch {
 	case strings.HasSuffix(c.Name, "-user-input"), strings.HasSuffix(c.Name, "-user-output"), strings.HasSuffix(c.Name, "-user-forward"),
-		strings.HasSuffix(c.Name, "INPUT_ZONES"),
+		slices.Contains([]string{"INPUT_ZONES", "INPUT_POLICIES", "INPUT_dispatch"}, strings.TrimPrefix(c.Name, "filter_")),
 		zoned && !strings.HasPrefix(name, "policy_") && (strings.HasSuffix(name, "_allow") || strings.HasSuffix(name, "_deny")):
 		return 0
 	case c.Hook == "input" && c.Filters:

@@ -124,6 +124,21 @@ func networkAgreesWithIP(t *testing.T, h *lab.Host, way lab.Way) {
 	factsSame(t, neighbours, h.Run(t, `/root/ip -j neigh show dev br0 | jq -r '.[] | [.dst, .lladdr] | join(",")'`))
 }
 
+// iptables-save leaves out the chains that nft hooks into one of its tables, and prints an open INPUT in their place.
+func TestFirewallShowsATableThatBothProgramsWrote(t *testing.T) {
+	t.Parallel()
+	h := lab.Up(t, lab.FullImage)
+	h.Run(t, `nft 'add table ip filter; add chain ip filter input { type filter hook input priority 0; }'
+		nft 'add rule ip filter input tcp dport vmap { 80 : drop, 7001 : accept }'
+		iptables -A FORWARD -s 192.0.2.1 -j DROP`)
+	if rows := fmt.Sprint(networkSection(t, h, lab.LocalRoot, "firewall").Firewall.Rows); !strings.Contains(rows, "80 : drop") || strings.Count(rows, "192.0.2.1") != 1 {
+		t.Errorf("want each program's rule once: %s", rows)
+	}
+	if r := h.Call(t, lab.LocalRoot, "diagnose", "--port", "80"); !strings.Contains(r.String(), "the firewall drops traffic to port 80") {
+		t.Error(r)
+	}
+}
+
 func TestFirewallFrontEnds(t *testing.T) {
 	lab.Full(t)
 	t.Parallel()
