@@ -29,7 +29,7 @@ type onset struct {
 
 // onsets lists the services whose errors have a beginning.
 func (f *Facts) onsets() (all []onset) {
-	const fewest, mostUnits, mostLines = 3, 6, 1000
+	const fewest, mostUnits = 3, 6
 	isError := func(l Line) bool { return l.reaches(stamp.Error) && !f.harmless(l) }
 	counts := map[string]int{}
 	var names []string
@@ -45,8 +45,8 @@ func (f *Facts) onsets() (all []onset) {
 		t := &Trouble{Plight: complaining}
 		t.Unit, _ = f.Unit(name)
 		t.Settings, _ = f.UnitSettings(name)
-		t.Lines = slices.Clone(f.excerpt(Excerpt{Unit: name, Limit: mostLines}, 24*time.Hour))
-		cut := len(t.Lines) == mostLines
+		t.Lines = slices.Clone(f.unitHistory(name))
+		cut := len(t.Lines) == HistoryLines
 		for _, l := range f.recentLines() {
 			if l.Unit == name && l.Source != "journal" {
 				t.Lines = append(t.Lines, l)

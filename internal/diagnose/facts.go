@@ -58,6 +58,8 @@ type Facts struct {
 	Text Lookup[string, []string]
 	// Tail is the last lines of a log, and Errors its warnings and worse between Since and Until; oldest first.
 	Tail, Errors Lookup[string, []Line]
+	// History is a longer Tail, for leads.
+	History Lookup[string, []Line]
 	// SlowTrend is a longer Trend of one file, for what grows slowly.
 	SlowTrend Lookup[Look, Change]
 	// Growth is how fast a file grows. Like Trend, it is for leads.
@@ -138,6 +140,7 @@ type memos struct {
 	written   memo[[]host.Info]
 	missed    memo[missed]
 	recent    memo[[]Line]
+	running   memo[[]Line]
 	listeners memo[[]linux.Socket]
 	attempts  memo[[]*attempt]
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -46,11 +47,26 @@ func JournalLine(p *stamp.Parser, e linux.JournalEntry) Line {
 		Unit: e.Unit, Invocation: e.Invocation, Program: e.Program, PID: e.PID, Fields: e.Fields, Throws: head.Kind == stamp.Exception,
 		Access: head.Kind == stamp.Request,
 	}
+	l.readRequest(head, text)
 	// An optional file is missed at every login and every cron job, and so at each of ours.
 	if strings.HasPrefix(l.Text, "pam_env(") {
 		l.Level, l.Errno = stamp.Notice, noErrno
 	}
 	return l
+}
+
+// readRequest fills in what the record of a request says, if the line is one.
+func (l *Line) readRequest(head stamp.Head, raw []byte) {
+	if head.Kind != stamp.Request {
+		return
+	}
+	// Apache writes a quote in the request as \", which must not pass for its end.
+	message := strings.ReplaceAll(strings.ReplaceAll(string(head.Message.In(raw)), `\\`, `\x5C`), `\"`, `\x22`)
+	request, answer, _ := strings.Cut(message, `" `)
+	request, _, _ = strings.Cut(request, " HTTP/")
+	l.Request, _, _ = strings.Cut(request, "?")
+	l.Status, _ = strconv.Atoi(answer[:min(len(answer), 3)])
+	l.Errno = noErrno // its words are a stranger's
 }
 
 // reaches reports whether the line opens a message of this level or worse.

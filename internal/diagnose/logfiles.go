@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -23,15 +22,7 @@ func FileLine(p *stamp.Parser, source, text string, before time.Time) Line {
 	if l.Throws = head.Kind == stamp.Exception; head.Time != 0 {
 		l.Time = time.Unix(0, head.Time)
 	}
-	if head.Kind == stamp.Request { // its words are a stranger's
-		// Apache writes a quote in the request as \", which must not pass for its end.
-		message := strings.ReplaceAll(strings.ReplaceAll(string(head.Message.In(raw)), `\\`, `\x5C`), `\"`, `\x22`)
-		request, answer, _ := strings.Cut(message, `" `)
-		request, _, _ = strings.Cut(request, " HTTP/")
-		l.Request, _, _ = strings.Cut(request, "?")
-		l.Status, _ = strconv.Atoi(answer[:min(len(answer), 3)])
-		l.Errno = noErrno
-	}
+	l.readRequest(head, raw)
 	return l
 }
 

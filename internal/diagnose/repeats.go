@@ -26,18 +26,29 @@ func (f *Facts) harmless(l Line) bool {
 	return strings.Contains(l.Text, "request: ") && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting "))
 }
 
-// grumbles lists the running services that logged at a level since a time, the loudest first. sshd is left
+// runningLines is what the running services have logged since they started, but for the harmless. sshd is left
 // out, since strangers provoke its errors.
-func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
-	running := map[string]time.Time{}
-	for _, u := range f.units() {
-		if u.Sub == "running" && u.Type() == "service" && u.Name != "ssh.service" && u.Name != "sshd.service" {
-			running[u.Name] = u.Started
+func (f *Facts) runningLines() []Line {
+	return f.memos.running.get(f, func() (lines []Line) {
+		running := map[string]time.Time{}
+		for _, u := range f.units() {
+			if u.Sub == "running" && u.Type() == "service" && u.Name != "ssh.service" && u.Name != "sshd.service" {
+				running[u.Name] = u.Started
+			}
 		}
-	}
-	for _, l := range f.recentLines() {
-		started, runs := running[l.Unit]
-		if !runs || l.fromManager() || l.Time.Before(since) || l.Time.Before(started) || f.harmless(l) {
+		for _, l := range f.recentLines() {
+			if started, runs := running[l.Unit]; runs && !l.fromManager() && !l.Time.Before(started) && !f.harmless(l) {
+				lines = append(lines, l)
+			}
+		}
+		return lines
+	})
+}
+
+// grumbles lists the running services that logged at a level since a time, the loudest first.
+func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
+	for _, l := range f.runningLines() {
+		if l.Time.Before(since) {
 			continue
 		}
 		i := slices.IndexFunc(all, func(g grumble) bool { return g.unit == l.Unit })

@@ -6,95 +6,90 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs/stamp"
 )
 
-// accessLogs lists those that have just been written.
-func (f *Facts) accessLogs() (paths []string) {
-	const most = 4
-	for _, file := range f.logFiles() {
-		if !f.past() && len(paths) < most && strings.Contains(file.Path, "access") && f.Now.Sub(file.Modified) < recently {
-			paths = append(paths, file.Path)
-		}
+// subject is what the origin of an outage puts out of order.
+func (o *outage) subject() subject { return subject("requests " + o.server + " " + o.log) }
+
+func (o *outage) suggestSummary(n *Finding) *Finding {
+	if o.log == "" {
+		return n.call("log_summary", "unit", o.server, "since", "1h")
 	}
-	return paths
+	return n.call("log_summary", "path", o.log, "since", "1h")
 }
 
-// failedRequests picks the server's own failures from the recent requests, unless they are few, have stopped or are a scanner's.
-// A server that limits rates answers 503 on purpose.
-func failedRequests(requests []Line, limiting bool) (failures []Line) {
-	const fewest = 5
-	mended, missing, failing := 0, 0, map[string]bool{}
-	for _, l := range requests {
-		switch {
-		case l.Status == 500, l.Status == 502, l.Status == 504, l.Status == 503 && !limiting:
-			failures, mended, failing[l.Request] = append(failures, l), 0, true
-		case l.Status < 400 && failing[l.Request]:
-			mended++
-		case l.Status == 404:
-			missing++
-		}
+func serverErrors(f *Facts, o *outage) *Finding {
+	if o.failures == nil {
+		return limitedRequests(o)
 	}
-	// A scanner tries each path once, and most of them do not exist.
-	scan := len(failing) == len(failures) && 2*missing > len(requests)
-	if len(failures) < fewest || 10*len(failures) < len(requests) || mended >= 2*fewest || scan {
-		return nil
+	n := &Finding{Severity: Info, Culprit: o.server, concerns: []subject{unitSubject(o.server)}}
+	n.Title = fmt.Sprintf("%s answered %d of its last %d requests with %s", o.server, len(o.failures), len(o.requests),
+		commonest(o.failures, func(l Line) string { return strconv.Itoa(l.Status) }))
+	if f.noteRequests(n, o); o.steady() {
+		n.Title += ", which is near its usual rate"
+		return o.suggestSummary(n)
 	}
-	return failures
-}
-
-func serverErrors(f *Facts, log string) *Finding {
-	requests, _ := f.Tail(log)
-	requests = slices.DeleteFunc(slices.Clone(requests), func(l Line) bool { return l.Status == 0 || f.Now.Sub(l.Time) > recently })
-	if failedRequests(requests, false) == nil {
-		return nil
-	}
-	server := cmp.Or(f.writerOf(log), log)
-	own := slices.DeleteFunc(slices.Clone(f.recentLines()), func(l Line) bool { return l.Unit != server || !l.reaches(stamp.Error) })
-	limiting := slices.DeleteFunc(slices.Clone(own), func(l Line) bool { return !strings.Contains(l.Text, "limiting ") })
-	failures := failedRequests(requests, len(limiting) > 0)
-	if failures == nil {
-		return limitedRequests(server, log, requests, limiting)
-	}
-	first, latest := failures[0], failures[len(failures)-1]
-	n := &Finding{Severity: Warning, Culprit: server, about: unitSubject(server), because: []subject{unitSubject(server)}, at: first.Time}
-	n.Title = fmt.Sprintf("%s answered %d of its last %d requests with %s", server, len(failures), len(requests),
-		commonest(failures, func(l Line) string { return strconv.Itoa(l.Status) }))
+	n.Severity, n.about, n.at = Warning, unitSubject(o.server), o.failures[0].Time
 	n.symptom, n.Remedy = n.Title, "look into what serves these requests; what was logged meanwhile is the lead"
-	n.Evidence = append(n.Evidence, Evidence{"requests", fmt.Sprintf("%s, from %s to %s",
-		commonest(failures, func(l Line) string { return clip(l.Request, 80) }), f.clock(first.Time), f.clock(latest.Time)), log})
 	for _, m := range f.mentions(linux.PortMention) {
-		if namedAfter(m.File, server) {
+		if namedAfter(m.File, o.server) {
 			n.concerns = append(n.concerns, portSubject(m.Port))
 		}
 	}
-	for _, t := range f.troubles() {
-		if t.Name == server {
-			n.because = append(n.because, f.suspects(t)...)
+	n.because = append([]subject{n.about}, f.suspectsOf(o.server)...)
+	u := f.upstreamOf(o)
+	if n.quote(u.logged...); u.port != 0 {
+		n.because = append(n.because, portSubject(u.port))
+	}
+	for _, s := range u.listener {
+		n.Title += fmt.Sprintf("; its upstream is %s%s on port %d", likely(len(u.logged) == 0), f.listenerOf(s), u.port)
+		if s.PID != 0 {
+			n.because = append(n.because, processSubject(s.PID), unitSubject(u.service))
 		}
 	}
-	own = slices.DeleteFunc(own, func(l Line) bool {
-		return !strings.Contains(l.Text, "upstream") || l.Time.Before(first.Time.Add(-time.Minute))
-	})
-	upstream := f.noteUpstream(n.quote(last(own, 1)...), server, last(own, 1))
-	f.noteWitnesses(n, server, upstream, first.Time)
-	return n.call("log_summary", "path", log, "since", "1h")
+	if n.because = append(n.because, o.subject()); o.log == "" && u.port == 0 {
+		f.noteWitnesses(n, "", o.server, n.at)
+	} else {
+		f.noteWitnesses(n, o.server, u.service, n.at)
+	}
+	return o.suggestSummary(n)
+}
+
+// suspectsOf is what a running service's errors point to.
+func (f *Facts) suspectsOf(service string) []subject {
+	for _, t := range f.troubles() {
+		if t.Name == service {
+			return f.suspects(t)
+		}
+	}
+	return nil
+}
+
+// noteRequests says which requests failed, and how many did before.
+func (f *Facts) noteRequests(n *Finding, o *outage) *Finding {
+	first, latest := o.failures[0], o.failures[len(o.failures)-1]
+	n.Evidence = append(n.Evidence, Evidence{"requests", fmt.Sprintf("%s, from %s to %s",
+		commonest(o.failures, func(l Line) string { return clip(l.Request, 80) }), f.clock(first.Time), f.clock(latest.Time)), first.Source})
+	if usual, known := o.usual(); known {
+		n.note("before", "%d in %d usually failed, of %d earlier requests", usual, TailLines, len(o.history)-len(o.requests))
+	}
+	return n
 }
 
 // limitedRequests is info, since the log cannot tell a limit that is too low from one that holds off a scraper.
-func limitedRequests(server, log string, requests, limiting []Line) *Finding {
-	refused := slices.DeleteFunc(slices.Clone(requests), func(l Line) bool { return l.Status != 503 })
-	if 2*len(refused) < len(requests) {
+func limitedRequests(o *outage) *Finding {
+	refused := slices.DeleteFunc(slices.Clone(o.requests), func(l Line) bool { return l.Status != 503 })
+	if 2*len(refused) < len(o.requests) {
 		return nil
 	}
-	n := &Finding{Severity: Info, Culprit: server, concerns: []subject{unitSubject(server)}}
-	n.Title = fmt.Sprintf("%s refused %d of its last %d requests with 503, by its own limit", server, len(refused), len(requests))
+	n := &Finding{Severity: Info, Culprit: o.server, concerns: []subject{unitSubject(o.server)}}
+	n.Title = fmt.Sprintf("%s refused %d of its last %d requests with 503, by its own limit", o.server, len(refused), len(o.requests))
 	n.Remedy = "if these are ordinary clients, raise the limit"
-	return n.quote(last(limiting, 1)...).call("log_summary", "path", log, "since", "1h")
+	return o.suggestSummary(n.quote(last(o.limiting, 1)...))
 }
 
 // commonest words the values that most lines have.
@@ -104,35 +99,6 @@ func commonest(lines []Line, value func(Line) string) string {
 		counts[value(l)]++
 	}
 	return some(slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }), 2)
-}
-
-// noteUpstream names where the failed requests went: as the proxy logged, or else to the only upstream that it has.
-func (f *Facts) noteUpstream(n *Finding, server string, logged []Line) (service string) {
-	var ports []int
-	for _, l := range logged {
-		for _, d := range f.destinations(l.Text) {
-			if f.isHere(d) && d.port != 0 {
-				ports = append(ports, d.port)
-			}
-		}
-	}
-	for _, m := range f.mentions(linux.UpstreamMention) {
-		if len(logged) == 0 && namedAfter(m.File, server) && !slices.Contains(ports, m.Port) {
-			ports = append(ports, m.Port)
-		}
-	}
-	if len(ports) != 1 {
-		return ""
-	}
-	n.because = append(n.because, portSubject(ports[0]))
-	for _, s := range last(f.listenersOn(ports[0]), 1) {
-		n.Title += fmt.Sprintf("; its upstream is %s%s on port %d", likely(len(logged) == 0), f.listenerOf(s), ports[0])
-		if s.PID != 0 {
-			service = owner(f.process(s.PID))
-			n.because = append(n.because, processSubject(s.PID), unitSubject(service))
-		}
-	}
-	return service
 }
 
 // noteWitnesses quotes the other services that logged trouble while requests failed, the upstream first.

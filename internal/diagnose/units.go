@@ -22,8 +22,11 @@ func unitRules() []Rule {
 		{"unit.dependency", "A unit did not start because one that it requires failed. It is an effect of that unit's finding, if there is one.", each((*Facts).idleUnits, failedRequirement)},
 		{"unit.stopped", "A service is not running, and the caller asks about it or its port, or another unit is refused there.", stoppedUnits},
 		{"unit.needs_reload", "A unit's files were edited, and systemd has not read them again.", unreloadedUnits},
-		{"http.errors", "Of the last 60 requests in an access log, five and a tenth ended in a server error within 10 minutes, and that has not stopped. " +
-			"The upstream is named, and the services that logged trouble meanwhile. A rate limit that refuses half of them is info.", each((*Facts).accessLogs, serverErrors)},
+		{"http.origin", "A running service logs one error in step with the failed requests of `http.errors`: five times or more, once for each, and seldom otherwise. " +
+			"It is the service that handles them, or another server on the host, such as a database, which then takes the blame.", outageOrigins},
+		{"http.errors", "Of the last 60 requests in an access log or a service's journal, five and a tenth ended in a server error within 10 minutes, and that has not stopped. " +
+			"The upstream is named, and the services that logged trouble meanwhile. It is info if chance explains it, given the rate in the last 1,000 lines, " +
+			"or if a rate limit refuses half of them.", each((*Facts).outages, serverErrors)},
 		{"log.repeats", "A running service has logged five errors in 10 minutes that no finding accounts for. It is info.", repeatedErrors},
 		{"log.errors", "A running program logs errors. It is an effect of their cause, and stands alone only for the `unit` or period asked about.", each((*Facts).troubles, loggedErrors)},
 	}

@@ -17,7 +17,8 @@ import (
 
 func (q *inquiry) bindLogs() {
 	q.facts.Journal = single(q, "the system journal", q.journal)
-	q.facts.Tail = ofPath(q, single(q, "log files", q.tail))
+	q.facts.Tail = ofPath(q, single(q, "log files", q.tail(diagnose.TailLines)))
+	q.facts.History = ofPath(q, single(q, "log files", q.tail(diagnose.HistoryLines)))
 	q.facts.Errors = ofPath(q, single(q, "log files", q.errors))
 }
 
@@ -43,8 +44,11 @@ func (q *inquiry) journalLines(ctx context.Context, query host.JournalQuery) (li
 	return lines, err
 }
 
-func (q *inquiry) tail(ctx context.Context, path string) (lines []diagnose.Line, _ error) {
-	const most = 60
+func (q *inquiry) tail(most int) func(context.Context, string) ([]diagnose.Line, error) {
+	return func(ctx context.Context, path string) ([]diagnose.Line, error) { return q.lastLines(ctx, path, most) }
+}
+
+func (q *inquiry) lastLines(ctx context.Context, path string, most int) (lines []diagnose.Line, _ error) {
 	file, err := q.host.Open(ctx, path)
 	if status.Of(err) == status.NotFound || errors.Is(err, host.ErrNotRegular) {
 		return nil, nil

@@ -73,3 +73,18 @@ func TestDiagnoseMentionsARateLimitThatRefusesMostRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestDiagnoseComparesFailedRequestsWithEarlierOnes(t *testing.T) {
+	t.Parallel()
+	line := "192.0.2.1 - - [" + time.Now().UTC().Format("02/Jan/2006:15:04:05 -0700") + `] "GET /pay HTTP/1.1" %d 9` + "\n"
+	requests := func(served, failed int) string {
+		return strings.Repeat(fmt.Sprintf(line, 200), served) + strings.Repeat(fmt.Sprintf(line, 500), failed)
+	}
+	for usual, want := range map[int]string{0: "1 warning", 3: "no fault found", 30: "1 warning"} {
+		log := "-- /var/log/api/access.log --\n" + strings.Repeat(requests(60-usual, usual), 20) + requests(53, 7)
+		text := enginetest.New(t, All(), hosttest.New(calmMachine(), log)).Ask("diagnose").Text
+		if !strings.Contains(text, want) || !strings.Contains(text, fmt.Sprintf(" %d in 60 usually failed, of 940", usual)) {
+			t.Errorf("after %d in 60, want %s:\n%s", usual, want, text)
+		}
+	}
+}

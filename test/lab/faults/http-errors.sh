@@ -1,22 +1,17 @@
-# host: apps
-# expect: http.errors nginx.service 500 /login signin.service ResponseError maxmemory
-program /opt/signin/run <<'END'
+# host: software
+# expect: http.errors quotes.service 500 /quote
+# No proxy and no exception: the journal's record of requests is all there is.
+program /opt/quotes/run <<'END'
 #!/usr/bin/python3
-import http.server, logging
-class ResponseError(Exception): pass
+import http.server
 class Handler(http.server.BaseHTTPRequestHandler):
-    def log_error(*_): pass
     def do_GET(self):
-        try: raise ResponseError("command not allowed when used memory > 'maxmemory'")
-        except ResponseError: logging.exception("request failed")
-        self.send_error(500)
-http.server.HTTPServer(("127.0.0.1", 8120), Handler).serve_forever()
+        self.send_response(500)
+        self.end_headers()
+http.server.HTTPServer(("127.0.0.1", 8124), Handler).serve_forever()
 END
-unit signin ExecStart=/opt/signin/run
-# First, or it would be a change between the service's start and its errors.
-echo 'server { listen 8121; location / { proxy_pass http://127.0.0.1:8120; } }' >/etc/nginx/conf.d/signin.conf
-start signin
-systemctl reload nginx
-await listening 8120
-await listening 8121
-curl -s 'localhost:8121/login?try=[1-6]' >/dev/null
+unit quotes ExecStart=/opt/quotes/run
+start quotes
+await listening 8124
+curl -s 'localhost:8124/quote?try=[1-6]' >/dev/null
+await logged quotes 'try=6'
