@@ -56,6 +56,9 @@ func TestDiagnoseDoesNotBlameAProxiedPortForItsAddress(t *testing.T) {
 	if got["http.errors"] != diagnose.Warning || got["port.wrong_address"] != diagnose.Info {
 		t.Errorf("want the failed requests as a warning, and the address as info:\n%s", r.Text)
 	}
+	if !strings.Contains(r.Text, `"port":8000`) {
+		t.Errorf("want the next call's port as a number, as in its schema:\n%s", r.Text)
+	}
 }
 
 func TestDiagnoseMentionsARateLimitThatRefusesMostRequests(t *testing.T) {
