@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -18,9 +19,8 @@ type key struct {
 	line int
 }
 
-// scanKeys lists the keys up to the first syntax error, which the decoder reports.
-func scanKeys(data []byte) []key {
-	var keys []key
+// scanKeys lists the keys up to the first syntax error, which the decoder reports. It also finds the format's version.
+func scanKeys(data []byte) (keys []key, version int64) {
 	line, counted := 1, 0
 	var visit func(node *unstable.Node, above []string) []string
 	visit = func(node *unstable.Node, above []string) []string {
@@ -44,14 +44,16 @@ func scanKeys(data []byte) []key {
 	}
 	var p unstable.Parser
 	var table []string
-	for p.Reset(data); p.NextExpression(); {
+	for p.Reset(data); len(keys) <= maxKeys && p.NextExpression(); {
 		if e := p.Expression(); e.Kind == unstable.KeyValue {
-			visit(e, table)
+			if slices.Equal(visit(e, table), []string{"version"}) && e.Value().Kind == unstable.Integer {
+				version, _ = strconv.ParseInt(string(e.Value().Data), 0, 64) // the decoder reports a bad one
+			}
 		} else {
 			table = visit(e, nil)
 		}
 	}
-	return keys
+	return keys, version
 }
 
 // checkKeys is stricter than the decoder, which would let "Deny" silently replace "deny".

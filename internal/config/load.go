@@ -20,8 +20,10 @@ import (
 
 const (
 	maxSize = 4 << 20
-	// maxLine bounds a dotted key, each part of which costs the parser a hundred times its size.
-	maxLine = 128 << 10
+	// maxParts bounds the parts of keys and the items of lists, each of which costs the parser hundreds of bytes.
+	maxParts = 250_000
+	// maxKeys bounds the decoder, which compares each key with all before it.
+	maxKeys = 100_000
 )
 
 // Load reads the file that Locate finds. With none, it gives the defaults.
@@ -123,28 +125,27 @@ func Parse(file string, data []byte) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; len(line) > maxLine {
-			return nil, fmt.Errorf("%s:%d: the line is longer than 128 KiB; a long list may run over several lines", file, number)
-		}
+	if bytes.Count(data, []byte("."))+bytes.Count(data, []byte(",")) > maxParts {
+		return nil, fmt.Errorf("%s is too large: it has over 250,000 dots and commas", file)
 	}
-	keys := scanKeys(data)
+	keys, version := scanKeys(data)
+	if len(keys) > maxKeys {
+		return nil, fmt.Errorf("%s is too large: it has over 100,000 keys", file)
+	}
 	c.lines = make(map[string]int, len(keys))
 	for _, k := range keys {
 		if name := strings.Join(k.path, "."); c.lines[name] == 0 {
 			c.lines[name] = k.line
 		}
 	}
-	err = toml.NewDecoder(bytes.NewReader(data)).Decode(c)
 	// A newer format explains any other error.
-	if c.Version > Version {
-		return nil, c.Errorf("version", "this Auscult reads format %d, not %d; upgrade it", Version, c.Version)
+	if version > Version {
+		return nil, c.Errorf("version", "this Auscult reads format %d, not %d; upgrade it", Version, version)
 	}
 	if err := c.checkKeys(keys); err != nil {
 		return nil, err
 	}
-	if err != nil {
+	if err := toml.NewDecoder(bytes.NewReader(data)).Decode(c); err != nil {
 		return nil, c.explain(err, keys)
 	}
 	return c, c.check()
