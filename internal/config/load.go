@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -146,19 +147,23 @@ func Parse(file string, data []byte) (*Config, error) {
 		return nil, err
 	}
 	if err := toml.NewDecoder(bytes.NewReader(data)).Decode(c); err != nil {
-		return nil, c.explain(err, keys)
+		return nil, c.explain(err, data, keys)
 	}
 	return c, c.check()
 }
 
 // explain words the decoder's errors, which speak of Go types, in the file's own terms.
-func (c *Config) explain(err error, keys []key) error {
+func (c *Config) explain(err error, data []byte, keys []key) error {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	bad, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: %s", c.File, message)
 	}
-	line, _ := bad.Position()
+	line, column := bad.Position()
+	// The decoder names only the first byte of a character, such as a pasted no-break space or curly quote.
+	if r := runeAt(data, line, column); r >= utf8.RuneSelf && r != utf8.RuneError && strings.Contains(message, "U+00") {
+		message = fmt.Sprintf("unexpected %#U; outside a string, spaces, quotes and keys must be plain ASCII", r)
+	}
 	if strings.Contains(message, "cannot decode") || strings.Contains(message, "cannot store") {
 		for _, k := range keys {
 			if t, err := k.resolve(); k.line <= line && err == nil {
@@ -167,6 +172,15 @@ func (c *Config) explain(err error, keys []key) error {
 		}
 	}
 	return fmt.Errorf("%s:%d: %s", c.File, line, message)
+}
+
+// runeAt counts lines, and bytes within one, from 1.
+func runeAt(data []byte, line, column int) rune {
+	for range line - 1 {
+		_, data, _ = bytes.Cut(data, []byte("\n"))
+	}
+	r, _ := utf8.DecodeRune(data[min(max(column-1, 0), len(data)):])
+	return r
 }
 
 // Errorf makes an error that names the line of a dotted key.
