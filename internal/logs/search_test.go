@@ -57,6 +57,7 @@ func TestSearchAgreesWithNaiveScan(t *testing.T) {
 }
 
 func FuzzSearchAgreesWithNaiveScan(f *testing.F) {
+	f.Add(uint64(251)) // a hole at each end
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		d := disk{}
 		logstest.Check(t, seed, 1000<<(seed%9), d.put, d.open) // go takes an input that needs 10 s for a hang

@@ -82,9 +82,9 @@ func (f *File) overshoot(located Span) int64 {
 	return int64(float64(f.Size) * float64(disorder) / float64(max(f.ended().Sub(f.began()), disorder)))
 }
 
-// dated reports whether lines at either end carry times.
+// dated reports whether lines at either end carry times. Where both ends are holes, it supposes so, as of most logs.
 func (f *File) dated() bool {
-	return !f.began().IsZero() || f.codec == Plain && !f.timeOf(f.tail, false).IsZero()
+	return !f.began().IsZero() || f.codec == Plain && (!f.timeOf(f.tail, false).IsZero() || allNUL(f.start) && allNUL(f.tail))
 }
 
 // timeAt is the time of the lines that follow an offset, or zero.
