@@ -20,7 +20,9 @@ func TestCertificatesAsPeopleSaveThem(t *testing.T) {
 	certify(t, file)
 	data, _ := os.ReadFile(file)
 	clean := string(data)
-	leaf := clean[strings.Index(clean, "-----BEGIN CERTIFICATE"):]
+	const begin = "-----BEGIN CERTIFICATE"
+	_, leaf, _ := strings.Cut(clean, begin)
+	leaf = begin + leaf
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 	s, err := server.New(server.Options{ConfigFile: os.DevNull, StateDir: t.TempDir(), Flags: config.Server{TLSCert: file, TLSKey: file}})
 	if err != nil {
