@@ -313,6 +313,16 @@ func TestChanges(t *testing.T) {
 		w.want(w.call(requester, "change_status"), "bob")
 	})
 
+	t.Run("other_approver is set after a proposal from a login without an address", func(t *testing.T) {
+		const team = "hosts.local = {}\nroles.fixer = { hosts = ['*'], tools = ['@change'] }"
+		w := newWorkshop(t, team)
+		id := w.id(w.write(w.engine(&policy.Identity{User: "1001", Subject: "1001", Roles: []string{"fixer"}}), "f", "x"))
+		stricter := *w.options.Config
+		stricter.Change.OtherApprover, w.options.Config = true, &stricter
+		w.want(w.approve(w.engine(&policy.Identity{User: "alice", Roles: []string{"approver"}}), id, false, alice.Signer), "no verified address")
+		w.wantFile("f", "")
+	})
+
 	t.Run("a reviewer can block, and cannot approve", func(t *testing.T) {
 		w := newWorkshop(t)
 		w.options.Reviewer = func(_ context.Context, s engine.Submission) (change.Verdict, error) {

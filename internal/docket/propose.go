@@ -27,9 +27,6 @@ type Draft struct {
 // Propose stores a draft that its host has previewed. One that the reviewer blocks is stored too, for the operator to read.
 func (k Docket) Propose(ctx context.Context, d Draft) (_ *tool.Proposal, err error) {
 	rules := d.Target.Changes
-	if err := k.Pipeline.Policy().KnowsName(); err != nil && rules.OtherApprover {
-		return nil, err
-	}
 	p := proposal.Proposal{
 		ID: change.NewID(), Owner: k.User, Client: d.Client, Host: d.Target.Name, Created: time.Now(),
 		Title: d.Title, Tool: d.Tool, Outcome: change.Outcome{State: change.Pending},
@@ -38,7 +35,8 @@ func (k Docket) Propose(ctx context.Context, d Draft) (_ *tool.Proposal, err err
 	if err := k.Store.Room(ctx, p.Owner, rules.PerHour); err != nil {
 		return nil, err
 	}
-	if p.Preview, err = d.Preview(wire.Step{Op: wire.Propose, ID: p.ID, Owner: p.Owner, OtherApprover: rules.OtherApprover}); err != nil {
+	step := wire.Step{Op: wire.Propose, ID: p.ID, Owner: p.Owner, Nameless: k.Pipeline.Policy().Nameless(), OtherApprover: rules.OtherApprover}
+	if p.Preview, err = d.Preview(step); err != nil {
 		return nil, err
 	}
 	var blocked error

@@ -118,11 +118,5 @@ func (rs Roles) May(p config.Permission) bool {
 		!slices.ContainsFunc(rs.deny, func(r role) bool { return slices.Contains(r.May, p) && (r.Hosts == nil || p != config.Approve) })
 }
 
-// KnowsName refuses a caller whose token leaves their address out, since they have another name when it does not.
-func (p *Policy) KnowsName() error {
-	if p.roles == nil || !p.roles.nameless {
-		return nil
-	}
-	return Refuse("change.other_approver", "this login has no verified address, so the approver could be the same person; "+
-		"log in with the scope email, or the operator can set [server.oauth] user_claim")
-}
+// Nameless reports whether the caller's token leaves their address out. They have another name when it does not.
+func (p *Policy) Nameless() bool { return p.roles != nil && p.roles.nameless }

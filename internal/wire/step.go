@@ -26,6 +26,8 @@ type Step struct {
 	// Owner is the client's name for the requester. OtherApprover asks that they not be the approver.
 	Owner         string `json:"owner,omitempty"`
 	OtherApprover bool   `json:"other_approver,omitempty"`
+	// Nameless says that Owner is only a provider's id, so the same person may be an approver under their address.
+	Nameless bool `json:"nameless,omitempty"`
 	// Pin and Approval, with Apply, are the state that the approver was shown, and their signature.
 	Pin      string          `json:"pin,omitempty"`
 	Approval approval.Signed `json:"approval,omitzero"`

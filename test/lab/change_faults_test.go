@@ -223,6 +223,7 @@ func TestTheGateTakesOnlyATrueApprovalOnce(t *testing.T) {
 	refused("has expired", signed(apply, c.key, func(s *approval.Statement) { s.Expires = time.Now().Add(-time.Second) }), "new", "old")
 	refused("for something else", signed(apply, c.key, func(s *approval.Statement) { s.Host = "another/host" }), "new", "old")
 	refused("not the one that was proposed", good, "evil", "old")
+	refused("no verified address", wire.Step{Op: wire.Propose, ID: change.NewID(), Owner: "1001", Nameless: true}, "more", "old")
 	refused("proposals an hour", wire.Step{Op: wire.Propose, ID: change.NewID()}, "more", "old")
 	c.sh("chown diag " + config.HostApprovers)
 	refused("must belong to root", good, "new", "old")

@@ -39,6 +39,7 @@ type record struct {
 	// Caller is who the host knows to have proposed it, and Owner who their client says did.
 	Caller        string `json:"caller"`
 	Owner         string `json:"owner"`
+	Nameless      bool   `json:"nameless,omitempty"`
 	OtherApprover bool   `json:"other_approver,omitempty"`
 
 	Outcome change.Outcome `json:"outcome"`

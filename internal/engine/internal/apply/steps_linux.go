@@ -65,6 +65,9 @@ func (s Site) withRecord(ctx context.Context, id change.ID, request change.Reque
 }
 
 func (s Site) propose(ctx context.Context, step wire.Step, request change.Request) (change.Report, error) {
+	if step.Nameless && (s.Rules.OtherApprover || step.OtherApprover) {
+		return change.Report{}, errNameless()
+	}
 	p, err := s.plan(ctx, request, nil)
 	if err != nil {
 		return change.Report{}, err
@@ -72,7 +75,7 @@ func (s Site) propose(ctx context.Context, step wire.Step, request change.Reques
 	defer p.close()
 	r := &record{
 		Version: ledgerVersion, Digest: request.Digest(step.ID, ""), Pin: p.pin, Created: time.Now(), Caller: s.Caller, Owner: step.Owner,
-		OtherApprover: step.OtherApprover, Outcome: change.Outcome{State: change.Pending},
+		Nameless: step.Nameless, OtherApprover: step.OtherApprover, Outcome: change.Outcome{State: change.Pending},
 	}
 	return r.previewed(p), s.create(ctx, step.ID, r)
 }
@@ -126,6 +129,11 @@ func errChanged() error {
 	return policy.Refuse("changed", "the target changed after the preview; propose it again")
 }
 
+func errNameless() error {
+	return policy.Refuse("change.other_approver", "the requester's login has no verified address, so the approver could be the same person; "+
+		"propose it from a login with the scope email, or the operator can set [server.oauth] user_claim")
+}
+
 func (s Site) apply(ctx context.Context, step wire.Step, request change.Request, r *record) (change.Report, error) {
 	approved, err := s.spend(step, request, r)
 	if err != nil {
@@ -171,13 +179,14 @@ func (s Site) spend(step wire.Step, request change.Request, r *record) (approved
 		return approved, policy.Refuse("approvers", "%w", err)
 	}
 	approved, err = list.Verify(step.Approval, step.Subject(machine(), request), time.Now(), maxApprovalLife)
-	switch {
+	switch other := s.Rules.OtherApprover || r.OtherApprover || step.OtherApprover; {
 	case err != nil:
 		return approved, policy.Refuse("approval", "%w", err)
 	case slices.Contains(r.Nonces, approved.Nonce):
 		return approved, policy.Refuse("replay", "this approval was used before, or was withdrawn")
-	case (s.Rules.OtherApprover || r.OtherApprover || step.OtherApprover) &&
-		(strings.EqualFold(approved.Approver, r.Caller) || strings.EqualFold(approved.Approver, r.Owner)):
+	case other && r.Nameless:
+		return approved, errNameless()
+	case other && (strings.EqualFold(approved.Approver, r.Caller) || strings.EqualFold(approved.Approver, r.Owner)):
 		return approved, policy.Refuse("change.other_approver", "%s proposed this, so another approver must sign it", approved.Approver)
 	}
 	r.Nonces = append(r.Nonces, approved.Nonce)
