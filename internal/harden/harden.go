@@ -183,7 +183,7 @@ func (a *Admin) run(ctx context.Context, line string, stdin io.Reader) (string, 
 	case err == nil:
 		return stdout.String(), nil
 	case cmd.ProcessState == nil || cmd.ProcessState.ExitCode() == sshFailed:
-		return "", a.client.Explain(stderr.String())
+		return "", a.client.Explain(ctx, stderr.String())
 	case a.sudo != "" && ssh.Said(stderr.String())("sudo:", "sudo-rs:"):
 		return "", fmt.Errorf("%s; log in as root or with sudo that needs no password, or run the printed script by hand", ssh.LastWords(stderr.String()))
 	}

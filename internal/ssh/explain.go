@@ -2,6 +2,7 @@ package ssh
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -44,8 +45,21 @@ func LastWords(stderr string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(lines[len(lines)-1], "ssh: "), ".")
 }
 
-// Explain turns what ssh said into a cause and a way out.
-func (c Client) Explain(stderr string) error {
+// Explain turns what ssh said of a login into a cause and a way out.
+func (c Client) Explain(ctx context.Context, stderr string) error {
+	err := c.explain(stderr)
+	if !errors.Is(err, ErrUnknownKey) {
+		return err
+	}
+	// This is not ErrUnknownKey, which leads to an offer of trust: the hidden entry may hold another key.
+	if file := c.markedKnownHosts(ctx); file != "" {
+		return status.Errorf(status.Denied, "the host key of %s cannot be checked: ssh misreads %s, which is UTF-16 or starts with a byte-order mark; "+
+			"a person can save it as UTF-8 without one", c.Name, file)
+	}
+	return err
+}
+
+func (c Client) explain(stderr string) error {
 	stderr = WithoutDebug(stderr)
 	said := Said(stderr)
 	last := LastWords(stderr)

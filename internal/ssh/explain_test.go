@@ -15,18 +15,18 @@ func TestEveryVersionsWordsForADroppedConnection(t *testing.T) {
 		"kex_exchange_identification: Connection closed by remote host\r\n" + closed,
 		closed,
 	} {
-		if err := (Client{}).Explain(stderr); !errors.Is(err, ErrDropped) {
+		if err := (Client{}).explain(stderr); !errors.Is(err, ErrDropped) {
 			t.Errorf("%q: %v", stderr, err)
 		}
 	}
-	if err := (Client{Login: Login{PasswordEnv: "P"}}).Explain(closed); errors.Is(err, ErrDropped) {
+	if err := (Client{Login: Login{PasswordEnv: "P"}}).explain(closed); errors.Is(err, ErrDropped) {
 		t.Error("a password that may have been refused would be sent again")
 	}
 }
 
 func TestAKeyThatCannotBeLoadedIsNamed(t *testing.T) {
 	for why, want := range map[string]string{"error in libcrypto": "LF line ends", "invalid format": "LF line ends", "bad permissions": "chmod 600"} {
-		err := (Client{}).Explain(`Load key "/keys/ann": ` + why + "\r\nann@web1: Permission denied (publickey).\r\n")
+		err := (Client{}).explain(`Load key "/keys/ann": ` + why + "\r\nann@web1: Permission denied (publickey).\r\n")
 		if text := err.Error(); !strings.Contains(text, "/keys/ann ("+why+")") || !strings.Contains(text, want) || status.Of(err) != status.Denied {
 			t.Error(err)
 		}
@@ -43,7 +43,7 @@ func FuzzExplain(f *testing.F) {
 	f.Add("debug1: a\r\nann@web1: Permission denied (publickey).\r\nkex_exchange_identification: closed\nConnection closed by UNKNOWN port 65535\n")
 	f.Add("ssh: connect to host web1 port 22: Connection timed out")
 	f.Fuzz(func(t *testing.T, stderr string) {
-		if err := (Client{Name: "web1"}).Explain(stderr); status.Of(err).Answered() || strings.ContainsAny(err.Error(), "\r\n") {
+		if err := (Client{Name: "web1"}).explain(stderr); status.Of(err).Answered() || strings.ContainsAny(err.Error(), "\r\n") {
 			t.Errorf("%q", err)
 		}
 	})

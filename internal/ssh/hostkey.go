@@ -1,6 +1,7 @@
 package ssh
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +39,7 @@ func (c Client) handshake(ctx context.Context, flags ...string) error {
 	if cmd.Run() == nil || strings.Contains(stderr.String(), "Permission denied (") && !strings.Contains(stderr.String(), "UNKNOWN") {
 		return nil
 	}
-	return c.Explain(stderr.String())
+	return c.Explain(ctx, stderr.String())
 }
 
 // KeyIsKnown asks the host for its key. One that differs from the known one is an error.
@@ -87,15 +89,31 @@ func (c Client) Trust(ctx context.Context, accepted HostKey) (file string, err e
 	if err != nil {
 		return "", err
 	}
-	// ssh joins the files with spaces, which a name may hold too.
-	file, _, _ = strings.Cut(settings["userknownhostsfile"], " /")
-	if file, _, _ = strings.Cut(file, " ~"); slices.Contains([]string{"", "none", os.DevNull}, file) {
+	if file = splitFiles(settings["userknownhostsfile"])[0]; slices.Contains([]string{"", "none", os.DevNull}, file) {
 		return "", fmt.Errorf("your SSH configuration keeps no known hosts for %s; set UserKnownHostsFile", c.Name)
 	}
 	if file, err = config.LocalPath(file, ""); err == nil {
 		err = appendLine(file, accepted.entry)
 	}
 	return file, err
+}
+
+// splitFiles undoes ssh's joining of names with spaces, which a name may hold too.
+func splitFiles(joined string) []string {
+	return strings.Split(regexp.MustCompile(` ([/~]|[A-Za-z]:)`).ReplaceAllString(joined, "\n$1"), "\n")
+}
+
+// markedKnownHosts names a file of known hosts that starts with a byte-order mark, if there is one.
+func (c Client) markedKnownHosts(ctx context.Context) string {
+	settings, _ := c.Settings(ctx) // without them, no file is blamed
+	for _, name := range slices.Concat(splitFiles(settings["userknownhostsfile"]), splitFiles(settings["globalknownhostsfile"])) {
+		file, _ := config.LocalPath(name, "")
+		text, _ := os.ReadFile(file)
+		if slices.ContainsFunc([]string{"\ufeff", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(text, []byte(mark)) }) {
+			return file
+		}
+	}
+	return ""
 }
 
 func appendLine(file, line string) error {

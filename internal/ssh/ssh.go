@@ -146,7 +146,7 @@ func (c Client) Settings(ctx context.Context) (map[string]string, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, c.Explain(stderr.String())
+		return nil, c.explain(stderr.String())
 	}
 	settings := map[string]string{}
 	for line := range strings.Lines(string(out)) {

@@ -113,7 +113,7 @@ func (d Dialer) dial(ctx context.Context, s Session) (*Link, error) {
 			return nil, err
 		}
 	}
-	return nil, d.Explain(login.said())
+	return nil, d.Explain(ctx, login.said())
 }
 
 // patience is how long a login may take.
