@@ -109,7 +109,7 @@ func (p *Provider) signed(ctx context.Context, token string) ([]byte, error) {
 			return nil, err
 		}
 		for _, key := range keys {
-			if id := signed.Signatures[0].Header.KeyID; id != "" && id != key.KeyID {
+			if h := signed.Signatures[0].Header; h.KeyID != "" && h.KeyID != key.KeyID || key.Algorithm != "" && key.Algorithm != h.Algorithm {
 				continue
 			}
 			if payload, err := signed.Verify(key); err == nil {

@@ -21,13 +21,15 @@ func (p *Provider) SignIn(ctx context.Context, idToken, accessToken, client stri
 		return id, err
 	}
 	// OpenID Connect promises the claims of a scope only at the UserInfo endpoint.
-	if c.fault(p.settings.Issuer, client, false) == "" && (c[p.userClaim()] == nil || c[p.groupsClaim()] == nil) {
+	thin := c[p.userClaim()] == nil || c[p.groupsClaim()] == nil || p.settings.UserClaim == "" && c["email_verified"] == nil
+	if thin && c.fault(p.settings.Issuer, client, false) == "" {
 		if err := p.complete(ctx, c, accessToken); err != nil {
 			return id, err
 		}
 	}
-	if id, err = p.judge(c, client, false); err == nil && c["azp"] != nil && c.one("azp") != client {
-		return policy.Identity{}, &Refused{User: id.User, Why: "the token was issued to another client"}
+	// Of several audiences, azp must say which one asked.
+	if id, err = p.judge(c, client, false); err == nil && (c["azp"] != nil || len(c["aud"]) > 1) && c.one("azp") != client {
+		return policy.Identity{}, &Refused{User: id.User, Why: "the token may have been issued to another client; its azp claim must name this one"}
 	}
 	return id, err
 }

@@ -159,6 +159,8 @@ func TestSingleSignOn(t *testing.T) {
 		text              string
 	}{
 		{claims{"aud": []string{"console", "other"}, "azp": "other"}, nil, http.StatusForbidden, "another client"},
+		{claims{"aud": []string{"console", "other"}}, nil, http.StatusForbidden, "another client"},
+		{claims{"email_verified": nil, "groups": "guests"}, nil, http.StatusForbidden, "alice@example.com: this account"},
 		{thin, claims{"sub": "1002"}, http.StatusBadRequest, "did not complete"},
 		{claims{"email": "root@example.com", "email_verified": nil, "groups": nil}, claims{"groups": nil}, http.StatusForbidden, "1001: this account"},
 		{claims{"email": nil, "groups": nil}, claims{"email_verified": nil, "groups": nil}, http.StatusForbidden, "1001: this account"},

@@ -92,6 +92,13 @@ func (p *Provider) Rotate() {
 	p.key = jose.JSONWebKey{Key: key, KeyID: rand.Text(), Use: "sig"}
 }
 
+// Reserve publishes the key as one for an algorithm. Tokens are still signed with ES256.
+func (p *Provider) Reserve(algorithm string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.key.Algorithm = algorithm
+}
+
 // Alter lays changes over the ID token of later sign-ins, and over the UserInfo endpoint's answer.
 func (p *Provider) Alter(idToken, userInfo Claims) {
 	p.mu.Lock()
