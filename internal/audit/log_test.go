@@ -74,7 +74,7 @@ func verified(t *testing.T, dir string) []Record {
 		must(t, json.Unmarshal(line, &record))
 		records = append(records, record)
 		hash := fmt.Sprintf("%x", sha256.Sum256(line[:len(line)-1-75]))
-		if record.Hash != hash || record.Prev != prev || record.Seq != removed+int64(len(records)) || len(line) > 8192 {
+		if record.Hash != hash || record.Prev != prev || record.Seq != removed+int64(len(records)) || len(line) > 7800 {
 			t.Fatalf("line %d breaks the documented rules: %s", len(records), line)
 		}
 		prev = hash
