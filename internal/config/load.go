@@ -25,6 +25,8 @@ const (
 	maxParts = 250_000
 	// maxKeys bounds the decoder, which compares each key with all before it.
 	maxKeys = 100_000
+	// maxName bounds a key with the tables above it, whose names are kept again for each of their keys.
+	maxName = 1024
 )
 
 // Load reads the file that Locate finds. With none, it gives the defaults.
@@ -135,7 +137,9 @@ func Parse(file string, data []byte) (*Config, error) {
 	}
 	c.lines = make(map[string]int, len(keys))
 	for _, k := range keys {
-		if name := strings.Join(k.path, "."); c.lines[name] == 0 {
+		if name := strings.Join(k.path, "."); len(name) > maxName {
+			return nil, fmt.Errorf("%s:%d: the key's full name has over 1,024 bytes", file, k.line)
+		} else if c.lines[name] == 0 {
 			c.lines[name] = k.line
 		}
 	}

@@ -18,6 +18,7 @@ func TestHugeFilesAreRefusedCheaply(t *testing.T) {
 		strings.Repeat("a.", 2_000_000) + "a = 1":         "dots and commas",
 		"a = [" + strings.Repeat("1,\n", 1_300_000) + "]": "dots and commas",
 		many.String(): "100,000 keys",
+		"[" + strings.Repeat("a", 20_000) + "]\n" + many.String()[:100_000]: "1,024 bytes",
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
