@@ -44,7 +44,7 @@ func ParseDpkgLog(text string, zone *time.Location) PackageLog {
 		case f[2] == "upgrade" && c.From == c.To:
 			c.Action, c.From = "reinstalled", ""
 		case f[2] == "upgrade":
-			c.Action = "upgraded"
+			c.Action = direction(c.From, c.To, compareDpkgPart)
 		case f[2] == "remove":
 			c.Action, c.To = "removed", ""
 		default:
@@ -57,6 +57,14 @@ func ParseDpkgLog(text string, zone *time.Location) PackageLog {
 		}
 	}
 	return log
+}
+
+// direction names a change of version for a log that does not.
+func direction(from, to string, comparePart func(a, b string) int) string {
+	if compareVersions(to, from, comparePart) < 0 {
+		return "downgraded"
+	}
+	return "upgraded"
 }
 
 // ParseAptHistory reads /var/log/apt/history.log for who ran what. The changes are in dpkg's log.
@@ -151,7 +159,7 @@ func (log *PackageLog) replaced(old PackageChange) bool {
 		case c.Name != old.Name || c.From != "":
 		case c.To != old.To:
 			if log.Changes[i].From = old.To; c.Action == "installed" {
-				log.Changes[i].Action = "upgraded"
+				log.Changes[i].Action = direction(old.To, c.To, compareRPMPart)
 			}
 			return true
 		case c.Action == "installed" && len(log.Runs) > 0:

@@ -25,6 +25,15 @@ func packageLogCases() []packageLogCase {
 2027-01-02 10:00:04 configure jq:amd64 1.6-2 <none>
 2027-01-02 10:00:05 remove nano:amd64 7.2-1 <none>
 `, []string{"09:00:01 installed jq >1.6-2", "09:00:02 upgraded libssl3 3.0.1-1>3.0.2-1", "09:00:03 reinstalled tar >1.34", "09:00:05 removed nano 7.2-1>"}},
+		{"dpkg going back", ParseDpkgLog, "2027-01-02 10:00:02 upgrade jq:amd64 1.10-1 1.9-1\n", []string{"09:00:02 downgraded jq 1.10-1>1.9-1"}},
+		{"dnf going back", ParseRPMLog, `2027-01-02T10:00:01Z SUBDEBUG Downgrade: jq-1.9-1.el9.x86_64
+2027-01-02T10:00:02Z SUBDEBUG Downgraded: jq-1.10-1.el9.x86_64
+`, []string{"10:00:01 downgraded jq 1.10-1.el9>1.9-1.el9"}},
+		{"dnf5 going back", ParseRPMLog, `2027-01-02T10:00:01+0000 [7] INFO RPM callback install start "jq-0:1.9-1.fc42.x86_64" total 9
+2027-01-02T10:00:02+0000 [7] INFO RPM callback uninstall start "jq-0:1.10-1.fc42.x86_64" total 9
+`, []string{"10:00:01 downgraded jq 1.10-1.fc42>1.9-1.fc42"}},
+		{"apk going back", ParseApkLog, "Running `apk add jq=1.9-r0` at 2027-01-02 10:00:00\n(1/1) Downgrading jq (1.10-r0 -> 1.9-r0)\n",
+			[]string{"10:00:00 downgraded jq 1.10-r0>1.9-r0", "10:00:00 to 00:00:00 : apk add jq=1.9-r0"}},
 		{"apt", ParseAptHistory, `
 Start-Date: 2027-01-02  10:00:00
 Commandline: apt-get install jq
