@@ -63,6 +63,8 @@ func Firewall(ctx context.Context, h host.Host) (linux.Firewall, error) {
 	for _, s := range saves {
 		if s.backend == linux.IPTablesLegacy {
 			legacyErr = cmp.Or(legacyErr, s.err)
+		} else if s.err != nil && hasUnprinted(f.Chains, s.family) {
+			h.Missed("what iptables' rules hold in place of "+linux.Unprinted, s.err)
 		}
 		answered = answered || s.wanted && s.err == nil
 		// nft shows iptables' tables too, but not in the words that they were written in, and not every match.
@@ -78,6 +80,12 @@ func Firewall(ctx context.Context, h host.Host) (linux.Firewall, error) {
 	h.Missed("nftables rules", asPermission(rulesetErr))
 	h.Missed("iptables-legacy rules", asPermission(legacyErr))
 	return f, nil
+}
+
+func hasUnprinted(chains []linux.Chain, family string) bool {
+	return slices.ContainsFunc(chains, func(c linux.Chain) bool {
+		return c.Family == family && slices.ContainsFunc(c.Rules, func(r linux.Rule) bool { return strings.Contains(r.Text, linux.Unprinted) })
+	})
 }
 
 // savedTables is one run of iptables-save.

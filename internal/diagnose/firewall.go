@@ -153,6 +153,12 @@ func (p packet) meets(r *linux.Rule) fit {
 		case "--ctstate", "--state", "state":
 			holds = slices.Contains(values, "NEW") || slices.Contains(values, "new")
 		case "status", "icmp", "icmpv6", "--icmp-type", "--sport", "--sports", "sport", "--rt-type":
+		case "dport", "--dport", "--dports": // negated, or it would be among the rule's ports
+			ports, ok := linux.ParsePorts(values)
+			if !ok {
+				return sometimes
+			}
+			holds = linux.Rule{Ports: ports}.Names(p.to.Local.Port())
 		case "--dst-type":
 			holds = slices.Contains(values, "LOCAL")
 		case "-d", "daddr":

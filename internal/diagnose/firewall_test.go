@@ -106,8 +106,14 @@ table ip local {
 	}
 }
 `))
-	negated := linux.Firewall{Chains: linux.ParseIPTablesSave(linux.IPTablesNFT, "ip",
-		[]byte("*filter\n:INPUT ACCEPT [0:0]\n[0:0] -A INPUT -m conntrack ! --ctstate NEW -j DROP\n"))}
+	input := func(policy string, rules ...string) linux.Firewall {
+		return linux.ParseNFTRuleset([]byte("table inet t { # progname x\n\tflags owner,persist\n\tset open {\n\t\ttype inet_service\n\t\tsize 9\t# count 2\n" +
+			"\t\telements = { 22 comment \"ssh, 23 is shut\",\n\t\t\t     80-90 counter packets 0 bytes 0 }\n\t}\n" +
+			"\tchain in {\n\t\ttype filter hook input priority filter; policy " + policy + ";\n\t\t" + strings.Join(rules, "\n\t\t") + "\n\t}\n}\n"))
+	}
+	saved := func(policy, rule string) linux.Firewall {
+		return linux.Firewall{Chains: linux.ParseIPTablesSave(linux.IPTablesNFT, "ip", []byte("*filter\n:INPUT "+policy+" [0:0]\n[0:0] -A INPUT "+rule+"\n"))}
+	}
 	for _, c := range []struct {
 		fw   linux.Firewall
 		link string
@@ -145,7 +151,30 @@ table ip local {
 		{lookups, "eth1", 143, "open"},
 		{lookups, "eth0", 82, "open"},
 		{lookups, "eth0", 83, "input some"},
-		{negated, "eth0", 22, "open"},
+		{saved("ACCEPT", "-m conntrack ! --ctstate NEW -j DROP"), "eth0", 22, "open"},
+		{saved("ACCEPT", "-p tcp -m multiport ! --dports 22,80:90 -j DROP"), "eth0", 85, "open"},
+		{saved("ACCEPT", "-p tcp -m multiport ! --dports 22,80:90 -j DROP"), "eth0", 23, "INPUT"},
+		{saved("DROP", "-j NFQUEUE --queue-num 0"), "eth0", 22, "open"},
+		{input("drop", "queue flags bypass to 0"), "eth0", 22, "open"},
+		{input("drop", "tcp dport @open accept"), "eth0", 22, "open"},
+		{input("drop", "tcp dport @open accept"), "eth0", 85, "open"},
+		{input("drop", "tcp dport @open accept"), "eth0", 23, "in"},
+		{input("drop", "tcp dport 22 tcp flags & (fin | syn | rst | ack) == syn accept"), "eth0", 22, "open"},
+		{input("drop", "tcp flags syn / fin,syn,rst,ack tcp dport 22 accept"), "eth0", 22, "open"},
+		{input("accept", "tcp flags syn tcp dport 22 drop"), "eth0", 22, "in aimed"},
+		{input("accept", "tcp flags & (syn | ack) == syn | ack drop", "tcp flags & (fin | syn | rst | ack) != syn drop"), "eth0", 22, "open"},
+		{input("drop", "tcp dport 22 last used 1s accept"), "eth0", 22, "open"},
+		{input("drop", "meta l4proto { 6, 17 } th dport 53 accept"), "eth0", 53, "open"},
+		{input("accept", `tcp dport 22 xt match "comment" xt target "REJECT"`), "eth0", 22, "in aimed"},
+		{input("accept", `xt match "recent" xt target "REJECT"`, `xt target "LOG"`), "eth0", 22, "open"},
+		{input("accept", "tcp dport != { 22, 80 } drop"), "eth0", 23, "in"},
+		{input("accept", "tcp dport != { 22, 80 } drop"), "eth0", 80, "open"},
+		{input("accept", "tcp dport 20-30 tcp dport != 25 drop"), "eth0", 31, "open"},
+		{input("accept", `tcp dport vmap { 22 comment "a : b" : accept, * : drop }`), "eth0", 22, "open"},
+		{input("accept", `tcp dport vmap { 22 comment "a : b" : accept, * : drop }`), "eth0", 23, "in"},
+		{input("drop", "tcp dport . @nh,32,32 vmap { 22 . 0x34 : accept }"), "eth0", 22, "in some"},
+		{input("accept", " counter packets 0 bytes 0 drop", "meta l4proto tcp  counter packets 0 bytes 0 drop"), "eth0", 22, "open"},
+		{input("drop", "fib daddr . iif type vmap { local : accept }"), "eth0", 22, "in some"},
 	} {
 		got := []string{"open"}
 		if b := blockOf(c.fw, packet{linux.Socket{Protocol: "tcp", Local: netip.AddrPortFrom(netip.IPv4Unspecified(), c.port)}, c.link}); b != nil {
@@ -157,7 +186,7 @@ table ip local {
 			}
 		}
 		if got := strings.Join(got, " "); got != c.want {
-			t.Errorf("%s, port %d on %s: %s, want %s", c.fw.Chains[0].Backend, c.port, c.link, got, c.want)
+			t.Errorf("%s, port %d on %s: %s, want %s", c.fw.Chains[0].Rules[0].Text, c.port, c.link, got, c.want)
 		}
 	}
 }

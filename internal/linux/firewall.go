@@ -39,6 +39,7 @@ type Rule struct {
 	// Text is the rule in its backend's words, without its counter.
 	Text string
 	// Verdict is accept, drop, reject, return, jump or goto (to the chain Target), or empty for any other.
+	// A queue counts as accept: its program decides, and the rest of the chain is not met.
 	Verdict, Target string
 	// Packets is nil for a rule that counts none.
 	Packets *int64
@@ -117,17 +118,18 @@ func (f Firewall) ByID() map[ChainID]*Chain {
 	return index
 }
 
-// parsePorts reads ports and ranges. It fails on anything else, such as a service's name.
-func parsePorts(items []string, dash string) ([]PortRange, bool) {
+// ParsePorts reads ports, and ranges in either backend's spelling. It fails on anything else, such as a service's name.
+func ParsePorts(items []string) ([]PortRange, bool) {
 	var ports []PortRange
 	for _, item := range items {
-		first, last, isRange := strings.Cut(item, dash)
+		item, more, _ := strings.Cut(item, " ") // in a set, a counter, timeout or comment may follow
+		first, last, isRange := strings.Cut(strings.Replace(item, ":", "-", 1), "-")
 		if !isRange {
 			last = first
 		}
 		from, err := strconv.ParseUint(first, 10, 16)
 		to, err2 := strconv.ParseUint(last, 10, 16)
-		if err != nil || err2 != nil {
+		if err != nil || err2 != nil || strings.HasPrefix(more, ". ") {
 			return nil, false
 		}
 		ports = append(ports, PortRange{uint16(from), uint16(to)})

@@ -62,10 +62,13 @@ func parseIPTablesRule(words []string) Rule {
 		}
 		name, value := words[0], strings.Join(words[1:n], " ")
 		list := strings.Split(value, ",")
-		ports, arePorts := parsePorts(list, ":")
+		ports, arePorts := ParsePorts(list)
 		switch {
 		case name == "-j" && slices.Contains([]string{"ACCEPT", "DROP", "REJECT", "RETURN"}, value):
 			r.Verdict = strings.ToLower(value)
+			return r
+		case name == "-j" && value == "NFQUEUE":
+			r.Verdict = "accept"
 			return r
 		case name == "-j":
 			r.Verdict, r.Target = "jump", value

@@ -32,8 +32,16 @@ func (p *nftParser) branches(r Rule, words []string) (rules []Rule) {
 	}
 	p.branched += len(elements) * size
 	for _, element := range elements {
+		if start, comment, found := strings.Cut(element, ` comment "`); found {
+			_, end, _ := strings.Cut(comment, `"`)
+			element = start + end
+		}
 		key, verdict, _ := strings.Cut(element, " : ")
-		if plain, ok := withValues(before, strings.Split(key, " . ")); ok {
+		plain, ok := withValues(before, strings.Split(key, " . "))
+		if !ok { // as in "fib daddr . iif type", which is one field; the verdict may still apply
+			plain = []string{"vmap"}
+		}
+		if ok || isMap {
 			branch := p.meaning(slices.Concat(plain, ruleWords(verdict), words[at+1:]))
 			branch.Text, branch.Packets = r.Text, r.Packets
 			rules = append(rules, branch)
@@ -46,7 +54,7 @@ func (p *nftParser) branches(r Rule, words []string) (rules []Rule) {
 func lookupAt(words []string) int {
 	joined := false
 	for i := 1; i < len(words); i++ {
-		previous, isNamed := words[i-1], words[i][0] == '@'
+		previous, isNamed := words[i-1], words[i][0] == '@' && !strings.Contains(words[i], ",") // @th,0,16 is a field
 		switch {
 		case words[i] == ".":
 			joined = true

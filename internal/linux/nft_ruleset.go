@@ -24,7 +24,7 @@ func ParseNFTRuleset(data []byte) Firewall {
 		case depth == 1:
 			p.object(text)
 		case p.kind == "chain":
-			p.statement(text)
+			p.statement(withBlanksMarked(strings.Trim(line, "\t\n")))
 		case p.kind == "counter" && strings.HasPrefix(text, "packets "):
 			p.counters[p.name] = number(strings.Fields(text)[1])
 		case (p.kind == "set" || p.kind == "map") && (depth > 2 || strings.HasPrefix(text, "elements = ")):
@@ -54,7 +54,7 @@ type nftParser struct {
 func (p *nftParser) object(text string) {
 	if p.kind == "set" || p.kind == "map" {
 		p.elements["@"+p.name] = p.Sets[len(p.Sets)-1].Elements
-		p.ports["@"+p.name], _ = parsePorts(p.elements["@"+p.name], "-")
+		p.ports["@"+p.name], _ = ParsePorts(p.elements["@"+p.name])
 	}
 	var f [2]string
 	splitInto(f[:], text)
@@ -66,6 +66,24 @@ func (p *nftParser) object(text string) {
 	case "set", "map":
 		p.Sets = append(p.Sets, FirewallSet{Family: p.family, Table: p.table, Name: p.name})
 	}
+}
+
+// Unprinted stands in a rule's text for a match or target that nft left out.
+const Unprinted = "(unprinted)"
+
+// withBlanksMarked finds the stray blank that nft 1.0.6 leaves for an extension of iptables whose library is not
+// installed. Without its match, "--ctstate INVALID -j DROP" would drop everything. iptables gives every rule a counter.
+func withBlanksMarked(text string) string {
+	if matches, rest, counted := strings.Cut(text, "counter packets "); counted {
+		if strings.Contains(" "+matches, "  ") {
+			matches += Unprinted + " "
+		}
+		if strings.HasSuffix(rest, " ") {
+			rest += Unprinted
+		}
+		text = matches + "counter packets " + rest
+	}
+	return strings.TrimSpace(text)
 }
 
 func (p *nftParser) statement(text string) {
@@ -133,6 +151,14 @@ func (p *nftParser) clause(r *Rule, words []string) int {
 	case w[0] == "jump" || w[0] == "goto":
 		r.Verdict, r.Target = w[0], w[1]
 		return len(words)
+	case w[0] == "queue":
+		r.Verdict = "accept"
+		return len(words)
+	case w[0] == "xt": // an extension of iptables that nft could not translate
+		name := strings.Trim(w[2], `"`)
+		if r.Verdict = map[string]string{"REJECT": "reject", "NFQUEUE": "accept"}[name]; w[1] == "target" || name == "comment" {
+			return 3
+		}
 	case w[0] == "comment":
 		return len(words)
 	case w[0] == "log":
@@ -146,32 +172,68 @@ func (p *nftParser) clause(r *Rule, words []string) int {
 	case (w[0] == "meta" || w[0] == "ct") && w[2] == "set":
 		return 4
 	case w[2] == ".": // joined to the next field
-	case w[0] == "counter" && w[1] == "name", w[0] == "ct" && w[1] == "state" && slices.Contains(nftItems(w[2]), "new") && !strings.Contains(w[2], ":"):
+	case w[0] == "tcp" && w[1] == "flags":
+		r.Protocols = []string{"tcp"}
+		return synClause(words)
+	case w[0] == "counter" && w[1] == "name", w[0] == "last" && w[1] == "used",
+		w[0] == "ct" && w[1] == "state" && slices.Contains(nftItems(w[2]), "new") && !strings.Contains(w[2], ":"):
 		return 3
 	case w[1] == "dport":
-		ports, ok := parsePorts(nftItems(w[2]), "-")
+		ports, ok := ParsePorts(nftItems(w[2]))
 		if !ok {
 			ports = p.ports[w[2]]
 		}
 		if w[0] != "th" {
 			r.Protocols = []string{w[0]}
 		}
-		if r.Ports = ports; ports != nil {
+		if ports != nil {
+			r.Ports = ports
+		}
+		if ports != nil || w[2] == "*" { // a map's element for all other ports
 			return 3
 		}
 	case slices.Contains([]string{"meta l4proto", "ip protocol", "ip6 nexthdr"}, w[0]+" "+w[1]) && w[2] != "!=" && w[2] != "vmap" && !strings.HasPrefix(w[2], "@"):
 		r.Protocols = nftItems(w[2])
+		for i, protocol := range r.Protocols { // numbers, on a host without /etc/protocols
+			r.Protocols[i] = cmp.Or(map[string]string{"6": "tcp", "17": "udp"}[protocol], protocol)
+		}
 		return 3
 	}
 	return 0
 }
 
-// nftItems splits "{ a, b }", "a,b" or "a".
+// synClause is the length of a match on TCP's flags that every new connection meets, or 0.
+// What nft 1.0 prints as "tcp flags syn / syn,ack", 1.1 prints as "tcp flags & (syn | ack) == syn".
+func synClause(words []string) int {
+	const longest = 24
+	var w [longest + 2]string
+	copy(w[:longest], words)
+	at := 2
+	if w[at] == "&" || w[at] == "==" {
+		at = slices.Index(w[:], "==") + 1
+	}
+	switch {
+	case w[at] != "syn" || w[at+1] == "|":
+		return 0
+	case w[at+1] == "/":
+		return at + 3
+	}
+	return at + 1
+}
+
+// nftItems splits "{ a, b }", "a,b" or "a", but not inside quotes.
 func nftItems(s string) []string {
 	var items []string
-	for item := range strings.SplitSeq(strings.Trim(s, "{} "), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
+	s = strings.Trim(s, "{} ")
+	start, quoted := 0, false
+	for i := 0; i <= len(s); i++ {
+		if i == len(s) || s[i] == ',' && !quoted {
+			if item := strings.TrimSpace(s[start:i]); item != "" {
+				items = append(items, item)
+			}
+			start = i + 1
+		} else if s[i] == '"' {
+			quoted = !quoted
 		}
 	}
 	return items

@@ -137,6 +137,11 @@ func TestFirewallShowsATableThatBothProgramsWrote(t *testing.T) {
 	if r := h.Call(t, lab.LocalRoot, "diagnose", "--port", "80"); !strings.Contains(r.String(), "the firewall drops traffic to port 80") {
 		t.Error(r)
 	}
+	// As where a container wrote the rules: without the extensions, nft prints this one as a bare "drop".
+	h.Run(t, `iptables -A INPUT -m conntrack --ctstate INVALID -j DROP; rm -r /usr/sbin/ip*tables* /usr/lib/*/xtables`)
+	if r := h.Call(t, lab.LocalRoot, "diagnose", "--port", "22").String(); strings.Contains(r, "traffic to port 22") || !strings.Contains(r, "(unprinted)") {
+		t.Error(r)
+	}
 }
 
 func TestFirewallFrontEnds(t *testing.T) {
