@@ -52,8 +52,3 @@ func Stamps(paths []string) Command {
 func LoggedValues(field string) Command {
 	return command(Unscreened, "journalctl", "--no-pager", "--quiet", "--field="+field)
 }
-
-// UnitFiles prints the files that define units, without their text.
-func UnitFiles(units ...string) Command {
-	return Manager{}.systemctl(Facts, append([]string{"show", "--property=FragmentPath,DropInPaths", "--"}, units...)...)
-}

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/host"
+	"github.com/auscult/auscult/internal/linux"
 	"github.com/auscult/auscult/internal/logs"
 	"github.com/auscult/auscult/internal/redact"
 	"github.com/auscult/auscult/internal/status"
@@ -93,6 +95,9 @@ func (t *transcript) files(ctx context.Context, h host.Host, line command.Line) 
 	headed := len(names) > 1 && handler != command.Cat && !line.Has("-q --quiet")
 	return t.eachFile(ctx, h, names, func(name string, f *logs.File) error {
 		heading := "==> " + name + " <=="
+		if headed {
+			t.separate()
+		}
 		if headed && !t.fromEnd {
 			t.add(heading)
 		}
@@ -102,6 +107,13 @@ func (t *transcript) files(ctx context.Context, h host.Host, line command.Line) 
 		}
 		return err
 	})
+}
+
+// separate puts an empty line between two files.
+func (t *transcript) separate() {
+	if t.Total > 0 {
+		t.add("")
+	}
 }
 
 // lines adds up to count lines of a file: from a line on or, for a log, its last.
@@ -129,8 +141,8 @@ func (t *transcript) lines(ctx context.Context, h host.Host, f *logs.File, from,
 		h.Missed("the rest of "+f.Path, logs.ErrOutOfTime)
 	}
 	for _, l := range part.Lines {
-		if numbered {
-			l.Text = fmt.Sprintf("%6d\t%s", l.Number, l.Text)
+		if numbered { // on through all the files
+			l.Text = fmt.Sprintf("%6d\t%s", t.Total+1, l.Text)
 		}
 		t.add(shownText(l))
 	}
@@ -147,7 +159,7 @@ func (t *transcript) sysctl(ctx context.Context, h host.Host, line command.Line)
 		names = append(names, "/proc/sys/"+a.Value)
 	}
 	return t.eachFile(ctx, h, names, func(name string, f *logs.File) error {
-		part, err := f.Read(ctx, 1, t.limit)
+		part, err := f.Read(ctx, 1, t.wanted())
 		for _, l := range part.Lines {
 			if key := swapped.Replace(strings.TrimPrefix(name, "/proc/sys/")); !line.Has("-n --values") {
 				l.Text = key + " = " + l.Text
@@ -162,20 +174,35 @@ func (t *transcript) sysctl(ctx context.Context, h host.Host, line command.Line)
 
 // unitFiles serves systemctl cat, whose files must pass the path rules like any other.
 func (t *transcript) unitFiles(ctx context.Context, h host.Host, line command.Line) error {
-	var units, names []string
+	var typed, asked, names []string
 	for _, a := range line.Operands {
-		units = append(units, a.Value)
+		typed, asked = append(typed, a.Value), append(asked, instance(a.Value))
 	}
-	out, err := h.Run(ctx, host.UnitFiles(units...))
+	out, err := h.Run(ctx, host.Manager{}.ShowUnits(asked...)) // empty for a pattern that matches none
 	if err != nil {
 		return err
 	}
-	for text := range strings.Lines(string(out)) {
-		_, paths, _ := strings.Cut(text, "=")
-		names = append(names, strings.Fields(paths)...)
+	units := linux.ParseProperties(out)
+	for _, properties := range units {
+		u := properties.Unit(time.UTC)
+		switch {
+		case u.Load == "masked":
+			t.add("# Unit " + u.Name + " is masked.")
+		case u.File != "":
+			names = append(append(names, u.File), u.DropIns...)
+		case len(u.DropIns) > 0:
+			names = append(names, u.DropIns...)
+		case len(units) > 1:
+			h.Missed(u.Name, errors.New("no file defines it"))
+		}
+		if u.NeedsReload {
+			h.Missed("what systemd has loaded for "+u.Name, errors.New("its files have changed since the last daemon-reload, and new drop-ins are left out"))
+		}
 	}
-	if len(names) == 0 {
-		return status.Errorf(status.NotFound, "no file defines %s on %s; service_list names the units", strings.Join(units, " or "), h.Name())
+	if len(names) == 0 && t.Total > 0 {
+		return nil
+	} else if len(names) == 0 {
+		return status.Errorf(status.NotFound, "no file defines %s on %s; service_list names the units", strings.Join(typed, " or "), h.Name())
 	}
 	found, err := h.Glob(ctx, names...)
 	if err != nil {
@@ -188,7 +215,16 @@ func (t *transcript) unitFiles(ctx context.Context, h host.Host, line command.Li
 		}
 	}
 	return t.eachFile(ctx, h, names, func(name string, f *logs.File) error {
+		t.separate()
 		t.add("# " + name)
 		return t.lines(ctx, h, f, 1, math.MaxInt32, false)
 	})
+}
+
+// instance makes up one for a template such as getty@.service, about which systemd answers no question.
+func instance(unit string) string {
+	if template, kind, found := strings.Cut(unit, "@"); found && (kind == "" || strings.LastIndexByte(kind, '.') == 0) {
+		return template + "@auscult" + kind
+	}
+	return unit
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/auscult/auscult/internal/collect"
 	"github.com/auscult/auscult/internal/command"
 	"github.com/auscult/auscult/internal/host"
 	"github.com/auscult/auscult/internal/linux"
@@ -34,10 +35,12 @@ func (t *transcript) journal(ctx context.Context, h host.Host, line command.Line
 	if err != nil {
 		return fmt.Errorf("the pattern of -g: %w", err)
 	}
-	if t.fromEnd = !line.Has("-r"); t.skip > mostBack {
+	left := entriesWanted(line, math.MaxInt32)
+	reversed := line.Has("-r") || line.Has("-g") && left < math.MaxInt32
+	if t.fromEnd = !reversed; t.skip > mostBack {
 		return errTooFarBack
 	}
-	left := min(entriesWanted(line, math.MaxInt32), t.wanted())
+	left = min(left, t.wanted())
 	if pattern == "" {
 		q.Limit = left + 1 // the entry before the oldest can mark that one as secret
 	}
@@ -48,11 +51,18 @@ func (t *transcript) journal(ctx context.Context, h host.Host, line command.Line
 	early, cancel := logs.Early(ctx)
 	defer cancel()
 	var reached time.Time
+	var boot string
 	err = h.Journal(early, q, func(e linux.JournalEntry) bool {
 		if reached = e.Time; left == 0 || pattern != "" && !m.Matches([]byte(e.Message)) {
 			return left > 0 || q.Limit > 0
 		}
-		left--
+		if boot != "" && e.Boot != boot && !line.Has("-q") {
+			if reversed { // the mark names the boot that follows it
+				boot = e.Boot
+			}
+			t.add("-- Boot " + boot + " --")
+		}
+		left, boot = left-1, e.Boot
 		t.add(entryLine(e, zone, form))
 		return true
 	})
@@ -60,6 +70,9 @@ func (t *transcript) journal(ctx context.Context, h host.Host, line command.Line
 		h.Missed("entries before "+reached.In(zone).Format(time.DateTime), fmt.Errorf("%w; log_search finds text sooner", logs.ErrOutOfTime))
 		t.Total = tool.Unknown
 		return nil
+	}
+	if t.Total == 0 && pattern != "" {
+		t.Exit = 1
 	}
 	if err == nil && t.Total == 0 && len(q.Units) < 2 {
 		source := logSource{Kernel: line.Has("-k")}
@@ -86,8 +99,11 @@ func entriesWanted(line command.Line, usual int) int {
 }
 
 func journalSelection(line command.Line, now time.Time) (q host.JournalQuery, err error) {
-	q = host.JournalQuery{Units: line.All("-u"), Priority: line.Last("-p")}
+	q = host.JournalQuery{Units: line.All("-u"), Priority: line.Last("-p"), Fields: []string{sourceTime}}
 	for _, a := range line.Operands {
+		if line.Has("-k") && strings.HasPrefix(a.Value, "_TRANSPORT=") { // as two matches on one field, either would do
+			return q, errors.New("journalctl -k means _TRANSPORT=kernel; give only one of the two")
+		}
 		q.Matches = append(q.Matches, a.Value)
 	}
 	for _, name := range line.All("-t") {
@@ -96,7 +112,7 @@ func journalSelection(line command.Line, now time.Time) (q host.JournalQuery, er
 	if line.Has("-k") {
 		q.Matches = append(q.Matches, "_TRANSPORT=kernel")
 	}
-	if line.Has("-b -k") {
+	if line.Has("-b -k -e") {
 		q.Boot = host.Boot(cmp.Or(line.Last("-b"), "0"))
 	}
 	var badSince, badUntil error
@@ -114,8 +130,8 @@ func journalTime(text string, now time.Time) (time.Time, error) {
 		text = now.Format(time.DateOnly) + " " + text // to systemd that is today, even if it is yet to come
 	}
 	if age, isAge := strings.CutSuffix(text, " ago"); isAge || strings.HasPrefix(text, "-") {
-		text = strings.NewReplacer(" ", "", "seconds", "s", "second", "s", "sec", "s", "minutes", "m", "minute", "m", "min", "m",
-			"hours", "h", "hour", "h", "hr", "h", "days", "d", "day", "d", "weeks", "w", "week", "w").Replace(age)
+		text = strings.NewReplacer(" ", "", "seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
+			"hours", "h", "hour", "h", "hrs", "h", "hr", "h", "days", "d", "day", "d", "weeks", "w", "week", "w").Replace(age)
 	}
 	if seconds, err := strconv.ParseUint(strings.TrimPrefix(text, "@"), 10, 40); err == nil && text[0] == '@' {
 		return time.Unix(int64(seconds), 0), nil
@@ -127,9 +143,15 @@ func journalTime(text string, now time.Time) (time.Time, error) {
 	return at.At(now), nil
 }
 
+// sourceTime is when an entry was sent. journalctl prints that, though it selects and sorts by when journald took it in.
+const sourceTime = "_SOURCE_REALTIME_TIMESTAMP"
+
 func entryLine(e linux.JournalEntry, zone *time.Location, form string) string {
-	if form == "cat" {
+	if e.Message = strings.TrimSuffix(e.Message, "\n"); form == "cat" {
 		return e.Message
+	}
+	if micros, err := strconv.ParseInt(e.Fields[sourceTime], 10, 64); err == nil {
+		e.Time = time.UnixMicro(micros)
 	}
 	layout := map[string]string{
 		"short-iso": time.RFC3339, "short-iso-precise": "2006-01-02T15:04:05.000000Z07:00",
@@ -144,22 +166,43 @@ func entryLine(e linux.JournalEntry, zone *time.Location, form string) string {
 // lastLogged is the end of systemctl status, which systemctl itself would print before it could be redacted by entry.
 func lastLogged(ctx context.Context, h host.Host, line command.Line) (lines []string) {
 	const usual, most = 10, 1000
-	q := host.JournalQuery{Boot: "0", Limit: min(entriesWanted(line, usual), most) + 1}
+	q := host.JournalQuery{Boot: "0", Limit: min(entriesWanted(line, usual), most) + 1, Fields: []string{sourceTime}}
+	var names []string
 	for _, a := range line.Operands {
-		if a.Kind == command.Pattern { // it was judged by the units of today, and the journal has others
+		// A pattern was judged by the units of today, and the journal has others. A number is a process.
+		if a.Kind == command.Pattern || strings.Trim(a.Value, "0123456789") == "" {
 			h.Missed("the last lines logged by "+a.Value, errors.New("they are read for whole names only; use journalctl -u"))
 		} else {
-			q.Units = append(q.Units, a.Value)
+			names = append(names, a.Value)
 		}
 	}
 	self, err := h.Self(ctx)
-	if err != nil || len(q.Units) == 0 || q.Limit == 1 {
+	if err != nil || q.Limit == 1 {
 		return nil
 	}
-	h.Missed("the last lines logged", h.Journal(ctx, q, func(e linux.JournalEntry) bool {
-		lines = append(lines, entryLine(e, self.Zone, ""))
-		return true
-	}))
+	read := func() error {
+		return h.Journal(ctx, q, func(e linux.JournalEntry) bool {
+			lines = append(lines, entryLine(e, self.Zone, ""))
+			return true
+		})
+	}
+	// The journal knows no alias, such as sshd for ssh. One name is tried as it is, which saves a round trip.
+	if len(names) == 1 {
+		q.Units = names
+		err = read()
+	}
+	if err == nil && len(lines) == 0 {
+		var units []linux.Unit
+		units, err = collect.Units(ctx, h, host.Manager{}, names...)
+		q.Units = nil
+		for _, u := range units {
+			q.Units = append(q.Units, u.Name)
+		}
+		if len(units) > 0 {
+			err = read()
+		}
+	}
+	h.Missed("the last lines logged", err)
 	if lines = lines[:min(len(lines), q.Limit-1)]; len(lines) > 0 {
 		lines = append(lines, "")
 	}

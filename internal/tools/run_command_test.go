@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/auscult/auscult/internal/config"
 	"github.com/auscult/auscult/internal/engine/enginetest"
@@ -81,7 +82,9 @@ func TestReadersPageThroughSeveralFiles(t *testing.T) {
 	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/a --\n1\n2\n3\n-- /var/log/b --\n4\n5\n6\n"), commandsOn)
 	for line, want := range map[string]string{
 		"cat /var/log/*":      "1\n2\n3\n4\n5\n6\n",
-		"tail -2 /var/log/*":  "==> /var/log/a <==\n2\n3\n==> /var/log/b <==\n5\n6\n",
+		"tail -2 /var/log/*":  "==> /var/log/a <==\n2\n3\n\n==> /var/log/b <==\n5\n6\n",
+		"head -1 /var/log/*":  "==> /var/log/a <==\n1\n\n==> /var/log/b <==\n4\n",
+		"cat -n /var/log/*":   "     1\t1\n     2\t2\n     3\t3\n     4\t4\n     5\t5\n     6\t6\n",
 		"grep -rl 5 /var/log": "/var/log/b\n",
 	} {
 		for _, limit := range []string{"1", "2", "3", "4", "50"} {
@@ -295,6 +298,34 @@ func TestDeniedNamesStayOutOfBusyBoxListings(t *testing.T) {
 	rig := enginetest.New(t, All(), fake, commandsOn, "paths.deny = ['/srv/b/payroll']")
 	if got := printedBy(t, rig, "ls /srv/a /srv/b", "9"); got != "/srv/a:\none\n\n/srv/b:\ntwo\n" {
 		t.Error(got)
+	}
+}
+
+func TestJournalctlMarksBoots(t *testing.T) {
+	entry := func(boot, message string) string {
+		return "__REALTIME_TIMESTAMP=1798891200000000\n_BOOT_ID=" + boot + "\nMESSAGE=" + message + "\n\n"
+	}
+	rig := enginetest.New(t, All(), hosttest.New("-- $ journalctl --\n"+entry("new", "3")+entry("old", "2")+entry("old", "1")+
+		"-- $ journalctl --boot=0 --\n"+entry("new", "3")), commandsOn)
+	for flags, want := range map[string]string{
+		"": "1\n2\n-- Boot new --\n3\n", "-n 2": "2\n-- Boot new --\n3\n", "-r": "3\n-- Boot old --\n2\n1\n", "-q": "1\n2\n3\n", "-e": "3\n",
+	} {
+		for _, limit := range []string{"1", "2", "9"} {
+			if got := printedBy(t, rig, "journalctl -o cat "+flags, limit); got != want {
+				t.Errorf("%q, by %s: got %q", flags, limit, got)
+			}
+		}
+	}
+}
+
+func TestJournalctlTakesAges(t *testing.T) {
+	now := time.Unix(1798891200, 0)
+	for text, age := range map[string]time.Duration{
+		"10 mins ago": 10 * time.Minute, "30 secs ago": 30 * time.Second, "2 hrs ago": 2 * time.Hour, "-1h 30min": 90 * time.Minute, "2 days ago": 48 * time.Hour,
+	} {
+		if at, err := journalTime(text, now); err != nil || now.Sub(at) != age {
+			t.Errorf("%s: %v, %v", text, now.Sub(at), err)
+		}
 	}
 }
 

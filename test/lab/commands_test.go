@@ -3,6 +3,7 @@
 package lab_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -108,6 +109,45 @@ func TestEverydayCommandsAreServedAndChangeNothing(t *testing.T) {
 		if len(changes) > 0 {
 			t.Errorf("looking changed the host:\n%s", strings.Join(changes, "\n"))
 		}
+	})
+}
+
+func TestCommandsPrintWhatTheProgramsDo(t *testing.T) {
+	t.Parallel()
+	h := lab.Up(t, lab.BaseImage)
+	h.Configure(t, commandToolset)
+	h.Run(t, `cd /etc/systemd/system; ln -s /dev/null off.service
+		for unit in 't@' 'a\x2db' stale; do
+			printf '[Service]\nExecStart=/bin/sleep 1d\n' >"$unit.service"; mkdir "$unit.service.d"; echo '# more' >"$unit.service.d/a b.conf"
+		done
+		systemctl daemon-reload; systemctl start stale; echo '# new' >stale.service.d/new.conf
+		for n in 1 2 3; do logger -t probe "Line $n"; done`)
+	h.Await(t, "journalctl -t probe | grep 'Line 3'")
+	lines := []string{
+		"systemctl cat cron sshd", "systemctl cat t@.service", "systemctl cat t@x", `systemctl cat 'a\x2db'`, "systemctl cat off",
+		"journalctl --no-hostname -t probe -o short-precise", "journalctl -t probe -o cat -g line -n 2", "journalctl -t probe -o cat -g line",
+		"dpkg -S /bin/ls", "dpkg -S bin/dash", "dpkg -S '/bin/ba*'", "head -2 /etc/passwd /etc/group", "tail -n 2 /etc/passwd /etc/group", "cat -n /etc/shells /etc/group",
+	}
+	for _, line := range lines {
+		r := h.Call(t, lab.LocalRoot, "run_command", "--command", line)
+		var out struct{ Rows []struct{ Text string } }
+		if err := json.Unmarshal(r.Data, &out); err != nil {
+			t.Fatal(line, r, err)
+		}
+		var got strings.Builder
+		for _, row := range out.Rows {
+			got.WriteString(row.Text + "\n")
+		}
+		if want := h.Run(t, line); strings.TrimSpace(got.String()) != want {
+			t.Errorf("%s: got\n%s\nwant\n%s", line, &got, want)
+		}
+	}
+	lab.Each(t, lab.RootWays, func(t *testing.T, way lab.Way) {
+		wantPrinted(t, h.MCP(t, way), map[string]string{
+			"systemctl status sshd": " sshd[", "systemctl status 1": "whole names only",
+			"systemctl cat cron absent": "no file defines it", "systemctl cat 'absent*'": "not_found", "systemctl cat stale": "daemon-reload",
+			"journalctl -t probe -g absent": "exit status 1", "journalctl -k _TRANSPORT=syslog": "only one of the two",
+		})
 	})
 }
 
