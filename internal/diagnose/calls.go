@@ -18,7 +18,7 @@ type attempt struct {
 	line  Line // the last that says so
 	count int
 	destination
-	// inferred means that the destination comes from the unit's settings, not from the error.
+	// inferred means that the destination comes from an earlier line or the unit's settings, not from the error.
 	inferred bool
 }
 
@@ -38,7 +38,9 @@ func (f *Facts) attempts() []*attempt {
 			for _, l := range t.lately(errRefused, errUnreachable, errTimedOut) {
 				found, inferred := f.destinations(l.Text), false
 				if len(found) == 0 && l.Errno != errTimedOut {
-					found, inferred = f.likelyDestinations(t), true
+					if found, inferred = f.announced(l), true; len(found) == 0 {
+						found = f.likelyDestinations(t)
+					}
 				}
 				if len(found) == 0 {
 					found = []destination{{}}
@@ -114,6 +116,17 @@ func (f *Facts) destinations(text string) (found []destination) {
 		return []destination{d}
 	}
 	return found
+}
+
+// announced reads where a program said it was connecting, just before an error that does not say.
+func (f *Facts) announced(failure Line) []destination {
+	for _, l := range slices.Backward(f.recentLines()) {
+		if gap := failure.Time.Sub(l.Time); gap >= 0 && gap < time.Second && l.Source == failure.Source && l.PID == failure.PID &&
+			l.Status == 0 && strings.Contains(strings.ToLower(l.Text), "connecting to") {
+			return f.destinations(l.Text)
+		}
+	}
+	return nil
 }
 
 // likelyDestinations looks for the other end of an error that names none, as Python's do: in the

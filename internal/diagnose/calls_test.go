@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/auscult/auscult/internal/linux"
 )
@@ -31,6 +32,29 @@ func TestDestinations(t *testing.T) {
 	} {
 		if got := fmt.Sprint(f.destinations(text)); got != want {
 			t.Errorf("%s\n got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestAnErrorTakesTheDestinationAnnouncedBeforeIt(t *testing.T) {
+	at := time.Unix(100, 0)
+	failure := Line{Time: at, Source: "redis.log", Text: "Error condition on socket for SYNC: Connection refused"}
+	const words = "Connecting to MASTER 127.0.0.1:6390"
+	for name, c := range map[string]struct {
+		before Line
+		want   string
+	}{
+		"just before":     {Line{Time: at, Source: "redis.log", Text: words}, "[127.0.0.1 port 6390]"},
+		"long before":     {Line{Time: at.Add(-time.Minute), Source: "redis.log", Text: words}, "[]"},
+		"another log":     {Line{Time: at, Source: "other.log", Text: words}, "[]"},
+		"another process": {Line{Time: at, Source: "redis.log", Text: words, PID: 9}, "[]"},
+		"its own address": {Line{Time: at, Source: "redis.log", Text: "Ready on 127.0.0.1:6379"}, "[]"},
+	} {
+		f := &Facts{}
+		f.Resolver = func() (linux.Resolver, bool) { return linux.Resolver{}, true }
+		f.memos.recent = memo[[]Line]{value: []Line{c.before, failure}, done: true}
+		if got := fmt.Sprint(f.announced(failure)); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }

@@ -30,19 +30,25 @@ type outage struct {
 	historyStart time.Time
 }
 
-// outages judges the access logs that have just been written, and then the services that record requests in the journal.
+// accessLogs lists those that have just been written.
+func (f *Facts) accessLogs() (logs []string) {
+	const most = 4
+	for _, file := range f.logFiles() {
+		if len(logs) < most && strings.Contains(file.Path, "access") && f.Now.Sub(file.Modified) < recently {
+			logs = append(logs, file.Path)
+		}
+	}
+	return logs
+}
+
+// outages judges the access logs, and then the services that record requests in the journal.
 func (f *Facts) outages() (all []*outage) {
-	const mostLogs = 4
 	if f.past() {
 		return nil
 	}
-	read := 0
-	for _, file := range f.logFiles() {
-		if read < mostLogs && strings.Contains(file.Path, "access") && f.Now.Sub(file.Modified) < recently {
-			read++
-			if lines, _ := f.Tail(file.Path); failedRequests(f.lastRequests(lines), false) != nil {
-				all = append(all, f.outageOf(cmp.Or(f.writerOf(file.Path), file.Path), file.Path, lines))
-			}
+	for _, log := range f.accessLogs() {
+		if lines, _ := f.Tail(log); failedRequests(f.lastRequests(lines), false) != nil {
+			all = append(all, f.outageOf(cmp.Or(f.writerOf(log), log), log, lines))
 		}
 	}
 	recorded := map[string][]Line{}

@@ -17,13 +17,13 @@ type grumble struct {
 	first, last, thrown Line
 }
 
-// harmless recognises the errors of any healthy server: requests that are too many or for no file, and
+// harmless recognises the errors of any healthy server: requests that are too many, not allowed or for no file, and
 // refusals at a port that listens again, as after a deploy.
 func (f *Facts) harmless(l Line) bool {
 	if l.Errno == errRefused {
 		return slices.ContainsFunc(f.destinations(l.Text), func(d destination) bool { return f.isHere(d) && len(f.listenersOn(d.port)) > 0 })
 	}
-	return strings.Contains(l.Text, "request: ") && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting "))
+	return strings.Contains(l.Text, "request: ") && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting ") || groundsIn(l).status != 0)
 }
 
 // runningLines is what the running services have logged since they started, but for the harmless. sshd is left

@@ -27,6 +27,9 @@ func unitRules() []Rule {
 		{"http.errors", "Of the last 60 requests in an access log or a service's journal, five and a tenth ended in a server error within 10 minutes, and that has not stopped. " +
 			"The upstream is named, and the services that logged trouble meanwhile. It is info if chance explains it, given the rate in the last 1,000 lines, " +
 			"or if a rate limit refuses half of them.", each((*Facts).outages, serverErrors)},
+		{"http.refused", "Of the last 60 requests in an access log, five and a tenth got one 4xx status, on paths that are asked for again and no longer served. " +
+			"It warns if they are most of the requests, and three of the paths were served before or their files lie behind a broken link. " +
+			"It is info if nginx logs the setting that refuses them, or if they are four fifths.", each((*Facts).rebuffs, refusedRequests)},
 		{"log.repeats", "A running service has logged five errors in 10 minutes that no finding accounts for. It is info.", repeatedErrors},
 		{"log.errors", "A running program logs errors. It is an effect of their cause, and stands alone only for the `unit` or period asked about.", each((*Facts).troubles, loggedErrors)},
 	}

@@ -15,6 +15,9 @@ func PortsIn(line string) (found []int) {
 	line = strings.ToLower(line[:min(len(line), 2000)])
 	for at, port := range PortNumbers(line) {
 		before := line[:at]
+		if strings.HasSuffix(before, "::") && !strings.HasSuffix(before, ":::") { // the end of an IPv6 address
+			continue
+		}
 		word := strings.TrimRight(before, " \t:=\"'")
 		named := strings.HasSuffix(word, "port") || strings.HasSuffix(word, "listen") || strings.HasSuffix(word, "listenstream") || strings.HasSuffix(word, " -p")
 		paired := strings.HasSuffix(word, `',`) || strings.HasSuffix(word, `",`)

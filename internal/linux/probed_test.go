@@ -7,6 +7,9 @@ import (
 
 func TestPortsIn(t *testing.T) {
 	for line, want := range map[string][]int{
+		"bind 127.0.0.1 -::1": nil,
+		"listen ::1":          nil,
+		"EADDRINUSE :::3000":  {3000},
 		"2027/01/02 14:04:03 [emerg] 115#115: bind() to 0.0.0.0:8080 failed (98: in use)": {8080},
 		"2027-01-02T14:04:03.120+01:00 listen tcp :9090: bind":                            {9090},
 		"252:M 02 Jan 2027 14:04:22.226 # socket [::]:6379: bind":                         {6379},

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -89,5 +90,49 @@ func TestDiagnoseComparesFailedRequestsWithEarlierOnes(t *testing.T) {
 		if !strings.Contains(text, want) || !strings.Contains(text, fmt.Sprintf(" %d in 60 usually failed, of 940", usual)) {
 			t.Errorf("after %d in 60, want %s:\n%s", usual, want, text)
 		}
+	}
+}
+
+func TestDiagnoseRefusedRequests(t *testing.T) {
+	now := time.Now().UTC()
+	requests := func(times, status int, paths ...string) (log string) {
+		for _, path := range slices.Repeat(paths, times) {
+			log += fmt.Sprintf("192.0.2.1 - - [%s] \"GET %s HTTP/1.1\" %d 9\n", now.Format("02/Jan/2006:15:04:05 -0700"), path, status)
+		}
+		return log
+	}
+	logged := func(words, path string) string {
+		line := fmt.Sprintf("%s [error] 7#7: *1 %s, client: 192.0.2.1, server: , request: \"GET %s HTTP/1.1\"\n", now.Format("2006/01/02 15:04:05"), words, path)
+		return "-- /var/log/nginx/error.log --\n" + strings.Repeat(line, 6)
+	}
+	site := []string{"/a", "/b", "/c"}
+	for _, c := range []struct {
+		name, log string
+		severity  diagnose.Severity
+		words     string
+	}{
+		{"served until now", requests(9, 200, site...) + requests(30, 404, site...), diagnose.Warning, "60 of its last 60 requests with 404"},
+		{"a new rule", requests(2, 200, site...) + requests(4, 403, site...) + logged("access forbidden by rule", "/a"), diagnose.Warning, "a deny rule"},
+		{"never served", requests(30, 404, site...), diagnose.Info, "with 404"},
+		{"one deleted record", requests(9, 200, "/a") + requests(60, 404, "/a"), diagnose.Info, "with 404"},
+		{"an expired token", requests(9, 200, site...) + requests(30, 401, site...), diagnose.Info, "with 401"},
+		{"large uploads", requests(20, 200, "/") + requests(6, 413, "/up") + logged("client intended to send too large body: 9 bytes", "/up"), diagnose.Info, "client_max_body_size"},
+		{"served again", requests(2, 200, site...) + requests(9, 404, site...) + requests(1, 200, site...), "", ""},
+		{"a missing icon", requests(20, 200, "/") + requests(20, 404, "/favicon.ico"), "", ""},
+		{"a scanner", requests(1, 404, strings.Fields("/a /b /c /d /e /f /g")...), "", ""},
+		{"a few forbidden", requests(50, 200, "/") + requests(4, 403, "/admin") + logged("access forbidden by rule", "/admin"), "", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			h := hosttest.New(calmMachine(), strings.ReplaceAll(oneService(""), "api.service", "nginx.service"), "-- /var/log/nginx/access.log --\n"+c.log)
+			r := enginetest.New(t, All(), h).Ask("diagnose")
+			found := enginetest.Data[Diagnosis](t, r).Findings
+			if c.severity == "" && len(found) == 0 {
+				return
+			}
+			if len(found) != 1 || found[0].ID != "http.refused" || found[0].Severity != c.severity || !strings.Contains(found[0].Title, c.words) {
+				t.Errorf("want %q with %q:\n%s", c.severity, c.words, r.Text)
+			}
+		})
 	}
 }
