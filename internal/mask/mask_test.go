@@ -30,6 +30,7 @@ func samples() []string {
 		"Disconnected from invalid user «user bob@example.com» ::1 port 1",
 		"pam_unix(sshd:auth): authentication failure; logname= uid=0 euid=0 tty=ssh ruser= rhost=::1  user=«user alice»",
 		"FAILED LOGIN (1) on '/dev/tty1' FOR '«user alice»', Authentication failure",
+		"Invalid user «user " + strings.Repeat("é", 3000) + "» ::1 port 1",
 		`FATAL:  password authentication failed for user "«user app»"`,
 		"Access denied for user '«user app»'@'localhost'",
 		"Failed password for root from ::1 port 1 ssh2\nAccepted publickey for alice from ::1 port 1 ssh2\nFailed to wait for x from y",

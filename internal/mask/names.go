@@ -77,11 +77,12 @@ func failedLogins(spans []span, s string) []span {
 			if !found || !strings.Contains(rest, form.also) || strings.HasPrefix(rest, "invalid user ") || strings.HasPrefix(rest, "illegal user ") {
 				continue
 			}
+			from := at + len(line) - len(rest)
 			name, _, ended := strings.Cut(rest, form.until)
 			if !ended || form.until == "" {
-				name = rest[:skip(rest, 0, func(c byte) bool { return c > ' ' })]
+				name = s[from:skip(s, from, func(c byte) bool { return c > ' ' })]
 			}
-			if from := at + len(line) - len(rest); !staysAsLogin(name) && !isAlnum(byteAt(s, from+len(name))) {
+			if !staysAsLogin(name) && !isAlnum(byteAt(s, from+len(name))) {
 				spans = append(spans, span{from, from + len(name), login, name})
 			}
 		}
