@@ -12,8 +12,10 @@ import (
 	"github.com/auscult/auscult/test/lab"
 )
 
-// Changes are dated to the second, so each step waits for the next one.
+// Changes are dated to the second, so each step waits for the next one. What the boot wrote is made older, or on
+// a fast machine the edit would fold into its row.
 const timelineStory = `
+find /etc -xdev -mmin -1 -exec touch -hd '1 minute ago' {} +
 mkdir -p /tmp/shop/DEBIAN
 for version in 1.0 2.0; do
 	printf 'Package: shop\nVersion: %s\nArchitecture: all\nMaintainer: test\nDescription: test\n' $version >/tmp/shop/DEBIAN/control
