@@ -46,17 +46,10 @@ type journey struct {
 
 // blockOf follows a packet through every chain that filters it. Each of them must let it pass.
 func blockOf(fw linux.Firewall, p packet) (found *block) {
-	hooks, family := []string{"prerouting", "input"}, "ip"
-	if p.link == "lo" {
-		hooks = append(hooks, "output")
-	}
-	if addr := p.to.Local.Addr(); addr.Is6() && !addr.IsUnspecified() {
-		family = "ip6"
-	}
 	chains := fw.ByID()
 	for i := range fw.Chains {
 		c := &fw.Chains[i]
-		if !c.Filters || !slices.Contains(hooks, c.Hook) || c.Family != "inet" && c.Family != family {
+		if !c.Filters || !p.enters(c) {
 			continue
 		}
 		j := journey{packet: p, chains: chains}
@@ -74,6 +67,24 @@ func blockOf(fw linux.Firewall, p packet) (found *block) {
 		}
 	}
 	return found
+}
+
+// enters reports whether a chain's hook lies on the packet's way.
+func (p packet) enters(c *linux.Chain) bool {
+	family := "ip"
+	if addr := p.to.Local.Addr(); addr.Is6() && !addr.IsUnspecified() {
+		family = "ip6"
+	}
+	return slices.Contains([]string{family, "inet", "netdev"}, c.Family) &&
+		(c.Hook == "prerouting" || c.Hook == "input" || c.Hook == "output" && p.link == "lo" || c.Hook == "ingress" && p.on(c.Devices))
+}
+
+// on reports whether the packet arrives by one of some links, whose names may end in a wildcard.
+func (p packet) on(links []string) bool {
+	return slices.ContainsFunc(links, func(name string) bool {
+		prefix := strings.TrimRight(name, "+*")
+		return name == p.link || prefix != name && strings.HasPrefix(p.link, prefix)
+	})
 }
 
 // through walks a chain. Under maybe, only some clients come this way.
@@ -125,6 +136,9 @@ const (
 	always
 )
 
+// comparisons gives the range of ports that nft's <= or >= takes, or that its < or > leaves.
+var comparisons = map[string]string{"<=": "0-N", ">=": "N-65535", "<": "N-65535", ">": "0-N"}
+
 func (p packet) meets(r *linux.Rule) fit {
 	if !r.Takes(p.to.Protocol, p.to.Local.Port()) {
 		return never
@@ -140,20 +154,21 @@ func (p packet) meets(r *linux.Rule) fit {
 		if len(words) > 2 && (words[1] == "!=" || words[0] == "state" && words[1] == "!") {
 			negated, words = true, append([]string{words[0]}, words[2:]...)
 		}
+		if len(words) > 2 && words[0] == "dport" && comparisons[words[1]] != "" {
+			ports := strings.Replace(comparisons[words[1]], "N", words[2], 1)
+			negated, words = len(words[1]) == 1, append([]string{words[0], ports}, words[3:]...)
+		}
 		if len(words) < 2 || words[1] == "." || words[1][0] == '@' && !strings.HasSuffix(words[0], "addr") { // joined fields, or a set that was not spelt out
 			return sometimes
 		}
 		var holds bool
 		switch values := strings.Split(words[1], ","); words[0] {
 		case "-i", "-o", "iif", "oif", "iifname", "oifname":
-			holds = slices.ContainsFunc(values, func(v string) bool {
-				prefix := strings.TrimRight(v, "+*")
-				return v == p.link || prefix != v && strings.HasPrefix(p.link, prefix)
-			})
+			holds = p.on(values)
 		case "--ctstate", "--state", "state":
 			holds = slices.Contains(values, "NEW") || slices.Contains(values, "new")
 		case "status", "icmp", "icmpv6", "--icmp-type", "--sport", "--sports", "sport", "--rt-type":
-		case "dport", "--dport", "--dports": // negated, or it would be among the rule's ports
+		case "dport", "--dport", "--dports": // negated or compared, or it would be among the rule's ports
 			ports, ok := linux.ParsePorts(values)
 			if !ok {
 				return sometimes

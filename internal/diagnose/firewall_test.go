@@ -111,6 +111,10 @@ table ip local {
 			"\t\telements = { 22 comment \"ssh, 23 is shut\",\n\t\t\t     80-90 counter packets 0 bytes 0 }\n\t}\n" +
 			"\tchain in {\n\t\ttype filter hook input priority filter; policy " + policy + ";\n\t\t" + strings.Join(rules, "\n\t\t") + "\n\t}\n}\n"))
 	}
+	ingress := func(family, devices string) linux.Firewall {
+		return linux.ParseNFTRuleset([]byte("table " + family + " t {\n\tchain edge {\n\t\ttype filter hook ingress " + devices +
+			" priority filter; policy accept;\n\t\ttcp dport 22 drop\n\t}\n}\n"))
+	}
 	saved := func(policy, rule string) linux.Firewall {
 		return linux.Firewall{Chains: linux.ParseIPTablesSave(linux.IPTablesNFT, "ip", []byte("*filter\n:INPUT "+policy+" [0:0]\n[0:0] -A INPUT "+rule+"\n"))}
 	}
@@ -174,6 +178,18 @@ table ip local {
 		{input("accept", `tcp dport vmap { 22 comment "a : b" : accept, * : drop }`), "eth0", 23, "in"},
 		{input("drop", "tcp dport . @nh,32,32 vmap { 22 . 0x34 : accept }"), "eth0", 22, "in some"},
 		{input("accept", " counter packets 0 bytes 0 drop", "meta l4proto tcp  counter packets 0 bytes 0 drop"), "eth0", 22, "open"},
+		{input("accept", "tcp dport > 1024 drop"), "eth0", 1024, "open"},
+		{input("accept", "tcp dport > 1024 drop"), "eth0", 1025, "in"},
+		{input("drop", "tcp dport < 1024 accept"), "eth0", 1023, "open"},
+		{input("drop", "tcp dport < 1024 accept"), "eth0", 1024, "in"},
+		{input("drop", "tcp dport >= 80 tcp dport <= 90 accept"), "eth0", 80, "open"},
+		{input("drop", "tcp dport >= 80 tcp dport <= 90 accept"), "eth0", 90, "open"},
+		{input("drop", "tcp dport >= 80 tcp dport <= 90 accept"), "eth0", 91, "in"},
+		{ingress("netdev", `device "eth0"`), "eth0", 22, "edge aimed"},
+		{ingress("netdev", `device "eth0"`), "eth1", 22, "open"},
+		{ingress("netdev", "devices = { eth0, eth1 }"), "eth1", 22, "edge aimed"},
+		{ingress("inet", `devices = { "eth0", "eth1" }`), "eth1", 22, "edge aimed"},
+		{ingress("inet", `devices = { "eth0", "eth1" }`), "lo", 22, "open"},
 		{input("drop", "fib daddr . iif type vmap { local : accept }"), "eth0", 22, "in some"},
 	} {
 		got := []string{"open"}

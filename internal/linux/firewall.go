@@ -25,10 +25,12 @@ type Chain struct {
 	Backend string
 	// Family is ip, ip6 or inet (both), or arp, bridge or netdev.
 	Family, Table, Name string
-	// Hook (input, forward, output, prerouting, postrouting) and Policy (accept, drop) are empty for a chain
+	// Hook (such as ingress, prerouting, input or output) and Policy (accept, drop) are empty for a chain
 	// that only jumps lead to. Filters tells it from a chain that translates addresses or marks packets.
 	Hook, Policy string
 	Filters      bool
+	// Devices are the links that an ingress or egress hook is on.
+	Devices []string
 	// PolicyPackets met the policy. Only iptables counts them.
 	PolicyPackets *int64
 	Rules         []Rule

@@ -104,6 +104,7 @@ func (p *nftParser) statement(text string) {
 	case words[0] == "type":
 		chain.Hook, chain.Filters = wordAfter(words, "hook"), wordAfter(words, "type") == "filter"
 		chain.Policy = strings.TrimSuffix(wordAfter(words, "policy"), ";")
+		chain.Devices = nftItems(strings.ReplaceAll(cmp.Or(wordAfter(words, "device"), wordAfter(words, "=")), `"`, ""))
 	default:
 		chain.Rules = append(chain.Rules, p.rule(words))
 	}
