@@ -111,6 +111,8 @@ func (c claims) fault(issuer, audience string, opaque bool) string {
 		return "the token is not valid yet; check the clocks"
 	case strings.Contains(kind, "refresh"):
 		return "that is a refresh token; send the access token"
+	case c["cnf.jkt"] != nil || c["cnf.x5t#S256"] != nil: // as a bearer token it would serve a thief too
+		return "the token is bound to a key or certificate, which this server cannot check; ask the provider for a bearer token"
 	}
 	return ""
 }

@@ -104,6 +104,8 @@ func TestJWTs(t *testing.T) {
 		{p.JWT(us, claims{"sub": nil, "email": nil}), 401, "no usable sub"},
 		{p.JWT(us, claims{"email": "a\nb"}), 401, "no usable"},
 		{p.JWT(us, claims{"typ": "Refresh"}), 401, "refresh token"},
+		{p.JWT(us, claims{"cnf": claims{"jkt": "a"}}), 401, "bound to a key"},
+		{p.JWT(us, claims{"cnf": claims{"x5t#S256": "a"}}), 401, "bound to a key"},
 		{stranger.JWT(us, claims{"iss": p.URL}), 401, "not signed by"},
 		{good[0] + "." + strings.Split(p.JWT(us, nil), ".")[1] + "." + good[2], 401, "not signed by"},
 		{header(`{"alg":"none"}`) + "." + good[1] + ".", 401, "nor a JWT signed"},
