@@ -26,7 +26,7 @@ var crowd = load{
 func hostCases() []benchCase {
 	local, ssh := goal{Classic: 1, Peer: 0.5}, goal{Classic: 1, Trips: 3}
 	cases := []benchCase{
-		{Name: "system_info, hardware", Tool: "system_info", Args: lab.Args{"section": "hardware"}, Classic: "lscpu; systemd-detect-virt --vm || :", PeerClassic: "lscpu", Want: "CPU"},
+		{Name: "system_info, hardware", Tool: "system_info", Args: lab.Args{"section": "hardware"}, Classic: "lscpu; lspci; systemd-detect-virt --vm || :", PeerClassic: "lscpu", Want: "CPU"},
 		{Name: "disk_usage, devices", Tool: "disk_usage", Args: lab.Args{"section": "devices"}, Classic: "lsblk", Want: "disk"},
 		{Name: "socket_list", Tool: "socket_list", Classic: "ss -t -u -l -n -p", Want: "nginx"},
 		{
