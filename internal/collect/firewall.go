@@ -26,7 +26,7 @@ func Firewall(ctx context.Context, h host.Host) (linux.Firewall, error) {
 		return f, fs.ErrPermission
 	}
 	const legacy4, legacy6 = "/proc/net/ip_tables_names", "/proc/net/ip6_tables_names"
-	files, err := Read(ctx, h, legacy4, legacy6, procModules, kernelRelease, builtinModules("*"))
+	files, err := Read(ctx, h, legacy4, legacy6, queueReaders, procModules, kernelRelease, builtinModules("*"))
 	if err != nil {
 		return f, err
 	}
@@ -79,7 +79,21 @@ func Firewall(ctx context.Context, h host.Host) (linux.Firewall, error) {
 	}
 	h.Missed("nftables rules", asPermission(rulesetErr))
 	h.Missed("iptables-legacy rules", asPermission(legacyErr))
+	markUnread(h, f.Queues(), files[queueReaders])
 	return f, nil
+}
+
+// queueReaders has a line for each queue that a program reads, and is absent if none ever did.
+const queueReaders = "/proc/net/netfilter/nfnetlink_queue"
+
+func markUnread(h host.Host, queues []*linux.Rule, readers host.File) {
+	for _, r := range queues {
+		if unseen(readers.Err) {
+			h.Missed("whether a program reads the firewall's queue", readers.Err)
+		} else if len(readers.Data) == 0 {
+			r.Verdict, r.Text = "drop", r.Text+" (no program reads it)"
+		}
+	}
 }
 
 func hasUnprinted(chains []linux.Chain, family string) bool {

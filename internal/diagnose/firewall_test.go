@@ -190,6 +190,7 @@ table ip local {
 		{ingress("netdev", "devices = { eth0, eth1 }"), "eth1", 22, "edge aimed"},
 		{ingress("inet", `devices = { "eth0", "eth1" }`), "eth1", 22, "edge aimed"},
 		{ingress("inet", `devices = { "eth0", "eth1" }`), "lo", 22, "open"},
+		{input("drop", `tcp dport 80 log prefix "web:  " counter packets 0 bytes 0 accept`), "eth0", 80, "open"},
 		{input("drop", "fib daddr . iif type vmap { local : accept }"), "eth0", 22, "in some"},
 	} {
 		got := []string{"open"}

@@ -43,6 +43,8 @@ type Rule struct {
 	// Verdict is accept, drop, reject, return, jump or goto (to the chain Target), or empty for any other.
 	// A queue counts as accept: its program decides, and the rest of the chain is not met.
 	Verdict, Target string
+	// NeedsReader marks a queue that drops its packets while no program reads it.
+	NeedsReader bool
 	// Packets is nil for a rule that counts none.
 	Packets *int64
 	// Protocols and destination Ports narrow the rule; where empty, it takes all.
@@ -78,6 +80,18 @@ func (c *Chain) Cases() iter.Seq[*Rule] {
 			}
 		}
 	}
+}
+
+// Queues lists the rules that need a program to read their queue.
+func (f Firewall) Queues() (rules []*Rule) {
+	for _, c := range f.Chains {
+		for i := range c.Rules {
+			if c.Rules[i].NeedsReader {
+				rules = append(rules, &c.Rules[i])
+			}
+		}
+	}
+	return rules
 }
 
 // Names reports whether the rule, or one of its branches, names a port.

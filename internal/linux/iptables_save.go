@@ -68,7 +68,7 @@ func parseIPTablesRule(words []string) Rule {
 			r.Verdict = strings.ToLower(value)
 			return r
 		case name == "-j" && value == "NFQUEUE":
-			r.Verdict = "accept"
+			r.Verdict, r.NeedsReader = "accept", !slices.Contains(words, "--queue-bypass")
 			return r
 		case name == "-j":
 			r.Verdict, r.Target = "jump", value

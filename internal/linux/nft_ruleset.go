@@ -75,8 +75,11 @@ const Unprinted = "(unprinted)"
 // installed. Without its match, "--ctstate INVALID -j DROP" would drop everything. iptables gives every rule a counter.
 func withBlanksMarked(text string) string {
 	if matches, rest, counted := strings.Cut(text, "counter packets "); counted {
-		if strings.Contains(" "+matches, "  ") {
-			matches += Unprinted + " "
+		for i, part := range strings.Split(" "+matches, `"`) {
+			if inQuotes := i%2 == 1; !inQuotes && strings.Contains(part, "  ") {
+				matches += Unprinted + " "
+				break
+			}
 		}
 		if strings.HasSuffix(rest, " ") {
 			rest += Unprinted
@@ -153,7 +156,7 @@ func (p *nftParser) clause(r *Rule, words []string) int {
 		r.Verdict, r.Target = w[0], w[1]
 		return len(words)
 	case w[0] == "queue":
-		r.Verdict = "accept"
+		r.Verdict, r.NeedsReader = "accept", !strings.Contains(strings.Join(words, " "), "bypass")
 		return len(words)
 	case w[0] == "xt": // an extension of iptables that nft could not translate
 		name := strings.Trim(w[2], `"`)

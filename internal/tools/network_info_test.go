@@ -79,6 +79,9 @@ func TestNetworkInfoWithoutIP(t *testing.T) {
 
 // Running a firewall's program would load its modules.
 func TestFirewallAsksOnlyWhatTheKernelHas(t *testing.T) {
+	queue := func(rest string) string {
+		return "-- $ nft --\ntable ip t {\n\tchain in {\n\t\tqueue " + rest + "\n\t}\n}\n"
+	}
 	for _, c := range []struct {
 		name, change string
 		want         status.Code
@@ -90,6 +93,9 @@ func TestFirewallAsksOnlyWhatTheKernelHas(t *testing.T) {
 		{"built in", "-- /proc/modules --\n-- /lib/modules/6.1.0/modules.builtin --\nkernel/net/netfilter/nf_tables.ko\n", status.OK, []string{"2 firewall rules"}},
 		{"unknown", "-- /proc/modules --\n-- /proc/sys/kernel/osrelease --\n6.2.0\n", status.Partial, []string{"asking could load it", "!udp"}},
 		{"legacy", "-- /proc/net/ip_tables_names --\nfilter\n", status.Partial, []string{"udp dport 53", "install iptables"}},
+		{"an unread queue", queue("to 1"), status.OK, []string{"queue to 1 (no program reads it)"}},
+		{"a queue that is read", queue("to 1") + "-- /proc/net/netfilter/nfnetlink_queue --\n1 812 0 2 65531 0 0 9 1\n", status.OK, []string{"queue to 1", "!no program"}},
+		{"a queue to pass by", queue("flags bypass to 1"), status.OK, []string{"bypass to 1", "!no program"}},
 		{"container", "-- $ nft | exit=1 --\nOperation not permitted (you must be root)\n", status.Denied, []string{"even to root"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
