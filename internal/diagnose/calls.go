@@ -118,16 +118,25 @@ func (f *Facts) destinations(text string) (found []destination) {
 	return found
 }
 
-// announced reads where a program said it was connecting, just before an error that does not say.
+// announced reads where a program said it was connecting, just before an error that does not say. A connection
+// that then succeeded, or is to a port that listens while the errors go on, is another one.
 func (f *Facts) announced(failure Line) []destination {
 	for _, l := range slices.Backward(f.recentLines()) {
-		if gap := failure.Time.Sub(l.Time); gap >= 0 && gap < time.Second && l.Source == failure.Source && l.PID == failure.PID &&
-			l.Status == 0 && strings.Contains(strings.ToLower(l.Text), "connecting to") {
-			return f.destinations(l.Text)
+		if gap := failure.Time.Sub(l.Time); gap < 0 || gap >= time.Second || l.Source != failure.Source || l.PID != failure.PID || l.Status != 0 {
+			continue
+		}
+		switch text := " " + strings.ToLower(l.Text); {
+		case strings.Contains(text, "connecting to"):
+			goesOn := failure.Errno == errRefused && f.Now.Sub(failure.Time) < 5*time.Second
+			return slices.DeleteFunc(f.destinations(l.Text), func(d destination) bool { return goesOn && f.listens(d) })
+		case containsAny(text, " connected", "connection established"):
+			return nil
 		}
 	}
 	return nil
 }
+
+func (f *Facts) listens(d destination) bool { return f.isHere(d) && len(f.listenersOn(d.port)) > 0 }
 
 // likelyDestinations looks for the other end of an error that names none, as Python's do: in the
 // stack trace, the unit's settings and the files that they name.

@@ -56,5 +56,9 @@ func TestAnErrorTakesTheDestinationAnnouncedBeforeIt(t *testing.T) {
 		if got := fmt.Sprint(f.announced(failure)); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+		f.memos.recent.value = []Line{c.before, {Time: at, Source: "redis.log", Text: "Connected"}, failure}
+		if got := f.announced(failure); got != nil {
+			t.Errorf("%s: a connection that succeeded is blamed: %s", name, got)
+		}
 	}
 }

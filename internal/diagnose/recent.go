@@ -133,6 +133,10 @@ func (f *Facts) complaints(known []*Trouble) (all []*Trouble) {
 			name = cmp.Or(l.Program, l.Source)
 		}
 		asked := f.past() || name == f.Focus.Unit
+		// Someone has stopped the service since, so it needs nothing now.
+		if t := byName[name]; t != nil && t.Plight == complaining && !asked && l.fromManager() && strings.HasPrefix(l.Text, "Stopped ") && t.Active == "inactive" {
+			t.Lines = nil
+		}
 		if l.Errno == noErrno && (!asked || l.Level < stamp.Error && !l.Throws) || l.fromManager() || l.Program == "kernel" {
 			continue
 		}

@@ -21,9 +21,10 @@ type grumble struct {
 // refusals at a port that listens again, as after a deploy.
 func (f *Facts) harmless(l Line) bool {
 	if l.Errno == errRefused {
-		return slices.ContainsFunc(f.destinations(l.Text), func(d destination) bool { return f.isHere(d) && len(f.listenersOn(d.port)) > 0 })
+		return slices.ContainsFunc(f.destinations(l.Text), f.listens)
 	}
-	return strings.Contains(l.Text, "request: ") && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting ") || groundsIn(l).status != 0)
+	byNginx := strings.Contains(l.Text, ", client: ") && strings.Contains(l.Text, ", request: ")
+	return byNginx && (l.Errno == errMissing && !connects(l) || strings.Contains(l.Text, "limiting ") || groundsIn(l).status != 0)
 }
 
 // runningLines is what the running services have logged since they started, but for the harmless. sshd is left
@@ -47,17 +48,23 @@ func (f *Facts) runningLines() []Line {
 
 // grumbles lists the running services that logged at a level since a time, the loudest first.
 func (f *Facts) grumbles(level stamp.Level, since time.Time) (all []grumble) {
+	opened := map[string]time.Time{}
 	for _, l := range f.runningLines() {
 		if l.Time.Before(since) {
 			continue
 		}
+		// An exception that no warning or error announced was not caught. Those of one trace come together.
+		uncaught := l.Throws && l.Time.Sub(opened[l.Unit]) > 100*time.Millisecond
+		if uncaught || l.reaches(stamp.Warning) {
+			opened[l.Unit] = l.Time
+		}
 		i := slices.IndexFunc(all, func(g grumble) bool { return g.unit == l.Unit })
-		switch {
-		case l.reaches(level) && i < 0:
+		switch counts := uncaught || l.reaches(level); {
+		case counts && i < 0:
 			all = append(all, grumble{unit: l.Unit, count: 1, first: l, last: l})
-		case l.reaches(level) && l.echoes(all[i].last):
+		case counts && l.echoes(all[i].last):
 			all[i].count++
-		case l.reaches(level):
+		case counts:
 			all[i].count, all[i].last, all[i].thrown = all[i].count+1, l, Line{}
 		case l.Throws && i >= 0:
 			all[i].thrown = l

@@ -1,7 +1,7 @@
 # host: guarded
 # image: full
 # A default-deny firewall, a list of allowed sources, databases on loopback, idle links, certificates that nothing
-# presents, and errors that passed.
+# presents, and errors that passed, or whose service was stopped.
 nft -f - <<'END'
 table inet filter {
 	chain input {
@@ -20,7 +20,10 @@ END
 unit metrics 'ExecStart=/usr/bin/socat TCP-LISTEN:9100,fork OPEN:/dev/null'
 unit admin 'ExecStart=/usr/bin/socat TCP-LISTEN:9200,fork OPEN:/dev/null'
 unit warmup "ExecStart=/bin/sh -c 'socat - TCP:127.0.0.1:9300; curl -sS http://telemetry.example; while sleep 0.2; do echo ERROR cache miss; done'"
-start redis-server metrics admin warmup
+unit retired "ExecStart=/bin/sh -c 'while sleep 0.1; do socat - TCP:127.0.0.1:9301; done'"
+start redis-server metrics admin warmup retired
+await sh -c 'test "$(journalctl -u retired | grep -c refused)" -gt 3'
+systemctl stop retired
 ip link add spare0 type veth peer name spare1
 ip link add guests type bridge
 ip address add 172.29.0.1/24 dev guests
