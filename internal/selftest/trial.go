@@ -11,6 +11,7 @@ import (
 
 	"github.com/auscult/auscult/internal/checkup"
 	"github.com/auscult/auscult/internal/engine"
+	"github.com/auscult/auscult/internal/measure"
 	"github.com/auscult/auscult/internal/policy"
 	"github.com/auscult/auscult/internal/status"
 	"github.com/auscult/auscult/internal/tool"
@@ -64,7 +65,7 @@ func (t *trial) check(name, proved, fix string, try func()) checkup.Check {
 	case t.tries == 0:
 		return checkup.Check{Name: name, Status: checkup.Skipped, Detail: "policy allows no tool that could try it"}
 	}
-	return checkup.Check{Name: name, Status: checkup.OK, Detail: fmt.Sprintf("%s (%d calls)", proved, t.tries)}
+	return checkup.Check{Name: name, Status: checkup.OK, Detail: fmt.Sprintf("%s (%s)", proved, measure.Count(t.tries, "call", "calls"))}
 }
 
 func (t *trial) allowed(names ...string) []string {

@@ -88,7 +88,7 @@ func (d Dialer) explainSudo(stderr string) error {
 	said := ssh.Said(stderr)
 	switch {
 	case said("a password is required", "interactive authentication is required"):
-		return status.Errorf(status.Denied, "%w on %s; run at a terminal, or give the account NOPASSWD sudo", errNeedsPassword, d.Name)
+		return status.Errorf(status.Denied, "%w on %s; give the account NOPASSWD sudo, since only the CLI at a terminal can ask for it", errNeedsPassword, d.Name)
 	case said("sudo: not found", "sudo: command not found"):
 		return status.Errorf(status.Unavailable, "sudo is not installed on %s; log in as root, or go without sudo", d.Name)
 	case d.Destination == "", said("sudoers", "sudo:", "sudo-rs:", "not allowed to execute", "may not run sudo"):
