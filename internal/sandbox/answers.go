@@ -20,7 +20,7 @@ import (
 func (r request) answer() (int64, error) {
 	switch a := r.args; r.number {
 	case unix.SYS_OPENAT:
-		return 0, r.open(a[2])
+		return r.open(a[2])
 	case unix.SYS_NEWFSTATAT:
 		return 0, r.describe(a[3], func(f found) error { return r.write(a[2], bytesOf(&f.stat)) })
 	case unix.SYS_STATX:
@@ -43,24 +43,27 @@ func (r request) answer() (int64, error) {
 
 func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
 
-func (r request) open(flags uint64) error {
+func (r request) open(flags uint64) (int64, error) {
 	f, err := r.find(flags&unix.O_NOFOLLOW == 0)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer closeFD(f.fd)
 	if f.kind() == fs.ModeSymlink {
-		return unix.ELOOP
+		return 0, unix.ELOOP
 	} else if !r.reads(f) {
-		return unix.EACCES
+		return 0, unix.EACCES
 	}
 	// O_NONBLOCK keeps the broker from waiting for another's lease.
 	fd, err := unix.Open(ourLink(f.fd), unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK|int(flags&unix.O_DIRECTORY), 0)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer closeFD(fd)
-	return cmp.Or(unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0), r.install(fd, unix.SECCOMP_ADDFD_FLAG_SEND, 0, flags), errAnswered)
+	if err := unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0); err != nil {
+		return 0, err
+	}
+	return r.install(fd, 0, 0, flags)
 }
 
 // describe answers from the broker's side, which can see into a granted folder that the script's user cannot.
@@ -118,7 +121,11 @@ func (r request) list(theirs int32, address uint64, size int) (int64, error) {
 		}
 		shown = r.sift(dir, entries[:n])
 	}
-	return int64(len(shown)), cmp.Or(r.write(address, shown), r.install(fd, unix.SECCOMP_ADDFD_FLAG_SETFD, theirs, flags))
+	if err := r.write(address, shown); err != nil {
+		return 0, err
+	}
+	_, err = r.install(fd, unix.SECCOMP_ADDFD_FLAG_SETFD, theirs, flags)
+	return int64(len(shown)), err
 }
 
 // sift drops the hidden ones from the kernel's struct linux_dirent64 records.

@@ -33,21 +33,17 @@ type call struct {
 	args      [6]uint64
 }
 
-// These two end a request other than with a result.
-var (
-	errAnswered = errors.New("answered with a descriptor")
-	// errGoOn lets the kernel make the call, which must be one that gives no content and no names.
-	errGoOn = errors.New("left to the kernel")
-)
+// errGoOn lets the kernel make the call, which must be one that gives no content and no names.
+var errGoOn = errors.New("left to the kernel")
 
-func ioctl[T any](fd int, request uintptr, data *T) error {
+func ioctl[T any](fd int, request uintptr, data *T) (int64, error) {
 	for {
-		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(data))); errno {
+		switch result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(data))); errno {
 		case 0:
-			return nil
+			return int64(result), nil
 		case unix.EINTR:
 		default:
-			return errno
+			return 0, errno
 		}
 	}
 }
@@ -64,9 +60,11 @@ func (b broker) serve() error {
 			return needs("to hear from its script", err)
 		} else if waiting[0].Revents&unix.POLLHUP != 0 {
 			return nil
+		} else if waiting[0].Revents&unix.POLLIN == 0 {
+			continue
 		}
 		var c call
-		if waiting[0].Revents&unix.POLLIN == 0 || ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c) != nil {
+		if _, err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c); err != nil {
 			continue
 		}
 		r, err := b.take(c)
@@ -90,8 +88,6 @@ func (b broker) reply(c call, result int64, err error) {
 		flags  uint32
 	}{id: c.id}
 	switch errno, known := errors.AsType[unix.Errno](err); {
-	case errors.Is(err, errAnswered):
-		return
 	case errors.Is(err, errGoOn):
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	case known:
@@ -101,7 +97,7 @@ func (b broker) reply(c call, result int64, err error) {
 	default:
 		response.result = result
 	}
-	_ = ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &response) // its thread may have been killed
+	_, _ = ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &response) // its thread may have been killed
 }
 
 // request is a call, with a hold on the thread that made it.
@@ -121,7 +117,8 @@ func (b broker) take(c call) (r request, err error) {
 	if r.memory, err = unix.Openat(r.proc, "mem", unix.O_RDWR|unix.O_CLOEXEC, 0); err != nil {
 		return r, err
 	}
-	return r, ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
+	_, err = ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
+	return r, err
 }
 
 func (r request) close() {
@@ -150,8 +147,9 @@ func (r request) write(address uint64, data []byte) error {
 	return nil
 }
 
-// install gives the script a copy of our descriptor: as the call's result, or in place of one of its own.
-func (r request) install(fd int, how uint32, replaced int32, flags uint64) error {
+// install gives the script a copy of our descriptor, new or in place of one of its own, and returns its number there.
+// SECCOMP_ADDFD_FLAG_SEND would save the reply, but if a signal then interrupts us, the script's open returns 0.
+func (r request) install(fd int, how uint32, replaced int32, flags uint64) (int64, error) {
 	return ioctl(r.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &struct {
 		id                  uint64
 		how                 uint32

@@ -74,6 +74,7 @@ func TestSandboxOnDebiansKernel(t *testing.T) {
 	ways := []lab.Way{lab.LocalRoot, lab.LocalDiag}
 	sandboxEscapes(t, h, ways)
 	sandboxView(t, h, ways)
+	sandboxUnderSignals(t, h)
 	h.Run(t, "mkdir /srv/open/lazy; systemd-mount --automount=yes -t tmpfs tmpfs /srv/open/lazy")
 	const mounts = "grep -c /srv/open/lazy /proc/self/mountinfo"
 	if got := wantScript(t, h, lab.LocalRoot, "ls /srv/open/lazy/", ""); got.Status != status.Partial || h.Run(t, mounts) != "1" {
@@ -194,6 +195,15 @@ func sandboxView(t *testing.T, h *lab.Host, ways []lab.Way) {
 			wantScript(t, h, way, "d=/srv/open/private; [ -r $d/file ] && grep -rh . $d; ls -l $d | grep -c ' ops '", "private\n1")
 		}
 	})
+}
+
+// sandboxUnderSignals interrupts the broker all the time, as Go's runtime does now and then. A newer kernel hides what that can do.
+func sandboxUnderSignals(t *testing.T, h *lab.Host) {
+	h.Run(t, `systemd-run -q --unit pester bash -c 'while :; do
+		for pid in $(pgrep -f "^auscult run-script"); do while cd /proc/$pid/task && kill -URG *; do :; done; done; sleep 0.01; done'`)
+	defer h.Run(t, "systemctl stop pester")
+	wantScript(t, h, lab.LocalRoot, `import os
+print({(open("/srv/open/plain").read(), len(os.listdir("/srv/shop/logs"))) for _ in range(300)})`, `{('plain\n', 1)}`, "--language", "python")
 }
 
 // sandboxGrants tries grants that meet the sandbox's own places, or are no plain folder.
