@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
@@ -40,7 +41,7 @@ func (f *File) Grep(ctx context.Context, q Grep, visit func(line Line, selected 
 		span := Span{at, min(f.Size, (at+size)/cell*cell)}
 		wanted := regions{span}
 		if !g.Numbered && !q.Invert {
-			wanted, _, err = g.candidateRegions(ctx, span)
+			wanted, err = g.candidatesByHalves(ctx, span)
 		}
 		if at = span.To; err == nil && len(wanted) > 0 {
 			err = g.slider.regions(ctx, f, Plain, wanted, take)
@@ -61,6 +62,24 @@ type grepper struct {
 	shown      int64
 	// longUntil is how far a long line that has been selected is known to go.
 	longUntil int64
+}
+
+// candidatesByHalves is candidateRegions, with a second worker for a span that repays one.
+func (g *grepper) candidatesByHalves(ctx context.Context, span Span) (found regions, err error) {
+	first := span
+	var later regions
+	var beside group
+	if span.Len() > 1<<20 {
+		first.To = (span.From + span.To) / 2 / cell * cell
+		other := newSieve(g.Query, g.file)
+		beside.Go(func() (err error) { later, _, err = other.candidateRegions(ctx, Span{first.To, span.To}); return err })
+	}
+	found, _, err = g.candidateRegions(ctx, first)
+	err = cmp.Or(err, beside.Wait())
+	for _, s := range later {
+		found.add(s, span)
+	}
+	return found, err
 }
 
 func (g *grepper) take(c chunk) bool {

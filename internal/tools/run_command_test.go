@@ -62,6 +62,25 @@ func TestReadersAgreeWithTheRealPrograms(t *testing.T) {
 	}
 }
 
+func TestGrepOfALargeFileGivesEachMatchOnceAndInOrder(t *testing.T) {
+	for _, every := range []int{97, 9973} { // so close that the halves' regions join, and far apart
+		var text, want strings.Builder
+		for n := range 60_000 {
+			line := fmt.Sprintf("line %d of a file that two workers share\n", n)
+			if n%every == 0 {
+				line = "rare " + line
+				want.WriteString(line)
+			}
+			text.WriteString(line)
+		}
+		fake := hosttest.New()
+		fake.Put("/var/log/a.log", []byte(text.String()))
+		if got := printedBy(t, enginetest.New(t, All(), fake, commandsOn), "grep rare /var/log/a.log", "500"); got != want.String() {
+			t.Errorf("every %d: got %d lines, want %d", every, strings.Count(got, "\n"), strings.Count(want.String(), "\n"))
+		}
+	}
+}
+
 func TestGrepFindsWordsAndPartsAsGrepDoes(t *testing.T) {
 	const text = "/dev/sda1 /var ext4\n/dev/sda10 /srv/var xfs\nfoo foo,foobar FOO\nrun -x a-x\n<a> <b>\n"
 	rig := enginetest.New(t, All(), hosttest.New("-- /var/log/a --\n"+text), commandsOn)
