@@ -5,7 +5,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/auscult/auscult/internal/door/cli"
 	"github.com/auscult/auscult/internal/sandbox"
@@ -16,6 +18,9 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	sandbox.Init()
+	// A collection would take an eighth of the time that starting does, and many runs end before one is needed.
+	usual := debug.SetGCPercent(400)
+	time.AfterFunc(20*time.Millisecond, func() { debug.SetGCPercent(usual) })
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends us at once
