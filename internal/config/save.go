@@ -36,8 +36,10 @@ func Rewrite(file string, change func(old []byte) ([]byte, error)) (backup strin
 
 // swap gives a file the content that next makes, while other editors wait.
 func swap(file string, next func() ([]byte, error)) error {
+	// In this order, since another editor may create the file at any moment.
+	_, absent := os.Lstat(file)
 	target, err := filepath.EvalSymlinks(file)
-	if _, absent := os.Lstat(file); errors.Is(absent, fs.ErrNotExist) {
+	if errors.Is(absent, fs.ErrNotExist) {
 		target = file
 	} else if err != nil {
 		return fmt.Errorf("%s is a link that leads nowhere; mend or remove it: %w", file, err)
