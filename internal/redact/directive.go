@@ -1,6 +1,12 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// selections are what dpkg --get-selections prints after a package's name, which may be passwd.
+var selections = []string{"install", "deinstall", "hold", "purge"}
 
 // directive handles a name and a value with only blanks between them, which is also how a sentence looks.
 func (sc *scanner) directive(n name, i int) int {
@@ -22,6 +28,7 @@ func (sc *scanner) directive(n name, i int) int {
 	var secret bool
 	switch {
 	case !isQuoted && isProse(word), byteAt(s, n.from-1) == '/', strings.HasSuffix(n.text, "."):
+	case strings.HasSuffix(s[:i], "\t\t") && slices.Contains(selections, s[i:]):
 	case n.strength == hint:
 		if user := strings.IndexByte(word, ':'); user > 0 && strings.HasSuffix(s[:n.to], "stats auth") { // HAProxy
 			sc.mask(v.from+user+1, v.to)
