@@ -93,6 +93,11 @@ func TestFirstRun(t *testing.T) {
 		if out.Exit != 1 || !strings.Contains(out.Stderr, "IdentityAgent") {
 			t.Error(out)
 		}
+		h.RunAs(t, lab.Diag, "umask 077; mkdir -p ~/corrupt/auscult; seq 1000 >~/corrupt/auscult/audit.db")
+		out = lab.Finish(t, h.Command(lab.Diag, "env", "XDG_STATE_HOME=/home/diag/corrupt", "auscult", "install", "claude-desktop", "--host", "local"))
+		if out.Exit != 1 || !strings.Contains(out.Stderr, "bare environment") || strings.Contains(out.Stderr, "IdentityAgent") {
+			t.Error("a failure without ssh must not blame its agent:", out)
+		}
 		h.Run(t, "test ! -e /home/diag/.config/Claude")
 		term := lab.OnTerminal(t, h.Command(lab.Diag, "ssh-agent", withAgent("auscult install claude-code")...))
 		asked := term.Answer("Which may the model reach?", "me") && term.Answer("Use it?", "y")

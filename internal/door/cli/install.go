@@ -23,7 +23,9 @@ type installer struct {
 	client install.Client
 	server install.Server
 	// tool and host are those of the call that proves the entry. Without a tool, none is made.
-	tool, host       string
+	tool, host string
+	// remote says that this call goes through ssh.
+	remote           bool
 	printOnly, oauth bool
 }
 
@@ -156,8 +158,11 @@ func (in *installer) prove(ctx context.Context) error {
 	case err != nil && s.URL != "":
 		return fmt.Errorf("nothing was changed, because the server gave no answer: %w; check the URL and $%s", err, s.TokenEnv)
 	case err != nil:
-		return fmt.Errorf("nothing was changed, because %s failed in the bare environment that a client gives: %w; "+
-			"see auscult doctor, and if that passes, name the agent (IdentityAgent) and any ProxyCommand by full path in ssh_config", in.tool, err)
+		fix := "see auscult doctor"
+		if in.remote {
+			fix += ", and if that passes, name the agent (IdentityAgent) and any ProxyCommand by full path in ssh_config"
+		}
+		return fmt.Errorf("nothing was changed, because %s failed in the bare environment that a client gives: %w; %s", in.tool, err, fix)
 	case s.URL != "":
 		in.say("proven: the server answers, and the model will reach:\n" + answer)
 	default:

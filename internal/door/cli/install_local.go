@@ -145,7 +145,8 @@ func (in *installer) chooseCall(p *policy.Policy) error {
 	}
 	t := plain[max(0, slices.IndexFunc(plain, func(t *tool.Tool) bool { return t.Name == "system_info" }))]
 	if in.tool = t.Name; t.OnHost {
-		in.host = p.Inventory()[0].Name
+		first := p.Inventory()[0]
+		in.host, in.remote = first.Name, first.Mode != config.ModeLocal
 	}
 	return nil
 }
