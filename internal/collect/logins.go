@@ -29,12 +29,16 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 	}
 	var journal LoginHistory
 	var wtmp, btmp loginFile
-	var database []linux.Login
+	var terminals, database []linux.Login
 	var hasDatabase bool
 	var journalErr error
 	err = Together(
 		func() error { journal, journalErr = sshLogins(ctx, h, since); return nil },
-		func() (err error) { wtmp, err = loginRecords(ctx, h, host.Wtmp, "logins", since); return err },
+		func() (err error) {
+			wtmp, err = loginRecords(ctx, h, host.Wtmp, "logins", since)
+			terminals = linux.PairLogins(wtmp.records)
+			return err
+		},
 		func() (err error) { database, hasDatabase, err = wtmpdbLogins(ctx, h); return err },
 		func() (err error) {
 			if failures {
@@ -50,7 +54,7 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 	if !wtmp.kept && !hasDatabase {
 		h.Missed("past logins at a terminal", errors.New("this host keeps neither /var/log/wtmp nor wtmpdb"))
 	}
-	all := LoginHistory{Logins: mergeLogins(mergeLogins(journal.Logins, linux.PairLogins(wtmp.records)), database), Failures: journal.Failures}
+	all := LoginHistory{Logins: mergeLogins(mergeLogins(journal.Logins, terminals), database), Failures: journal.Failures}
 	all.FailuresRead = btmp.kept && !btmp.hidden || !btmp.kept && journalErr == nil && (self.UID == 0 || len(journal.Logins) > 0)
 	if failures && !btmp.kept && !all.FailuresRead {
 		h.Missed("failed logins", errors.New("this host keeps no /var/log/btmp, and its journal showed no login; log_search reads syslog"))
@@ -80,21 +84,17 @@ func mergeLogins(first, second []linux.Login) []linux.Login {
 	} else if len(second) == 0 {
 		return first
 	}
-	type key struct {
-		user   string
-		second int64
-	}
-	index := make(map[key][]int, len(first))
+	bySecond := make(map[int64][]int, len(first))
 	for i, l := range first {
-		index[key{l.User, l.Start.Unix()}] = append(index[key{l.User, l.Start.Unix()}], i)
+		bySecond[l.Start.Unix()] = append(bySecond[l.Start.Unix()], i)
 	}
 	taken := make([]bool, len(first))
 	first = slices.Grow(first, len(second))
 	for _, l := range second {
 		twin := -1
 		for _, offset := range []int64{0, -1, 1, -2, -3, -4, -5} {
-			for _, i := range index[key{l.User, l.Start.Unix() + offset}] {
-				if !taken[i] && (first[i].From == "") == (l.From == "") && (twin < 0 || l.PID != 0 && first[i].PID == l.PID) {
+			for _, i := range bySecond[l.Start.Unix()+offset] {
+				if !taken[i] && first[i].User == l.User && (first[i].From == "") == (l.From == "") && (twin < 0 || l.PID != 0 && first[i].PID == l.PID) {
 					twin = i
 				}
 			}

@@ -66,7 +66,7 @@ func (r UtmpRecord) Login() Login {
 
 // PairLogins joins the logins of wtmp, oldest first, with their ends.
 func PairLogins(records []UtmpRecord) []Login {
-	logins := make([]Login, 0, len(records)/2)
+	logins := make([]Login, 0, len(records))
 	open := map[string]int{}
 	for _, r := range records {
 		switch {

@@ -42,8 +42,8 @@ func safeNames(history collect.LoginHistory, accounts linux.Accounts) map[string
 
 func failedLogins(history collect.LoginHistory, accounts linux.Accounts, q loginQuery) *loginGroup[failureRow] {
 	safe := safeNames(history, accounts)
-	var rows []failureRow
-	index, kept := map[string]int{}, history.Failures[:0]
+	rows := make([]failureRow, 0, len(history.Failures))
+	index, kept := make(map[string]int, len(history.Failures)), history.Failures[:0]
 	for _, f := range history.Failures {
 		// The name goes before it is matched, or matching would spell it out.
 		if !safe[f.User] {
