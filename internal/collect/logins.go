@@ -28,24 +28,22 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 		return LoginHistory{}, err
 	}
 	var journal LoginHistory
-	var wtmp, btmp loginFile
+	wtmp, btmp := &loginFile{name: host.Wtmp, what: "logins"}, &loginFile{name: host.Btmp, what: "failed logins"}
+	files := []*loginFile{wtmp}
+	if failures {
+		files = append(files, btmp)
+	}
 	var terminals, database []linux.Login
 	var hasDatabase bool
 	var journalErr error
 	err = Together(
 		func() error { journal, journalErr = sshLogins(ctx, h, since); return nil },
-		func() (err error) {
-			wtmp, err = loginRecords(ctx, h, host.Wtmp, "logins", since)
+		func() error {
+			err := readLoginFiles(ctx, h, since, files)
 			terminals = linux.PairLogins(wtmp.records)
 			return err
 		},
 		func() (err error) { database, hasDatabase, err = wtmpdbLogins(ctx, h); return err },
-		func() (err error) {
-			if failures {
-				btmp, err = loginRecords(ctx, h, host.Btmp, "failed logins", since)
-			}
-			return err
-		},
 	)
 	if err != nil {
 		return LoginHistory{}, err
@@ -110,51 +108,6 @@ func mergeLogins(first, second []linux.Login) []linux.Login {
 		}
 	}
 	return first
-}
-
-type loginFile struct {
-	records      []linux.UtmpRecord
-	kept, hidden bool
-}
-
-// loginRecords reads a file and its rotated copy, as far as they reach past a time.
-func loginRecords(ctx context.Context, h host.Host, file host.LoginRecords, what string, since time.Time) (loginFile, error) {
-	self, err := h.Self(ctx)
-	if err != nil {
-		return loginFile{}, err
-	}
-	infos, err := h.Stat(ctx, host.Follow, string(file)+".1", string(file))
-	if err != nil {
-		return loginFile{}, err
-	}
-	var parts [2][]linux.UtmpRecord
-	var hidden [2]bool
-	read := func(i int) error {
-		data, err := []byte(nil), infos[i].Err
-		switch info := infos[i]; {
-		case err != nil || info.Modified.Add(time.Second).Before(since):
-		case info.Size <= host.LoginTailBytes || !info.Mode.IsRegular():
-			files, failed := Read(ctx, h, info.Path)
-			if data, err = files[info.Path].Data, files[info.Path].Err; failed != nil {
-				return failed
-			}
-		default:
-			data, err = h.Run(ctx, file.Tail(i == 0))
-		}
-		switch parts[i], hidden[i] = linux.ParseUtmp(self.Order, data), unseen(err); {
-		case hidden[i]:
-			h.Missed(what+" in "+string(file), asPermission(err))
-		case len(parts[i]) == 0 && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }):
-			h.Missed(what+" in "+string(file), errors.New("its records are damaged"))
-		case len(data) == host.LoginTailBytes && len(parts[i]) > 0 && parts[i][0].Time.After(since):
-			return missedBefore(ctx, h, what+" in "+string(file), parts[i][0].Time)
-		case i == 0 && len(parts[i]) > 0 && parts[i][0].Time.After(since):
-			h.Missed(what+" in "+string(file)+" before "+measure.Clock(parts[i][0].Time.In(self.Zone)), errors.New("its rotated copy begins then"))
-		}
-		return nil
-	}
-	err = Together(func() error { return read(0) }, func() error { return read(1) })
-	return loginFile{slices.Insert(parts[1], 0, parts[0]...), infos[1].Err == nil || hidden[1], hidden[1]}, err
 }
 
 func missedBefore(ctx context.Context, h host.Host, what string, oldest time.Time) error {

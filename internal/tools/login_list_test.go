@@ -90,6 +90,10 @@ func TestLoginListSaysWhatItCannotSee(t *testing.T) {
 	fake.Put("/var/log/btmp | denied", nil)
 	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.Partial, "failed logins in /var/log/btmp", "!0 failed")
 
+	fake, _ = loginHost()
+	fake.Put("/var/log/wtmp.1", []byte("no record"))
+	reads(t, enginetest.New(t, All(), fake).Ask("login_list"), status.Partial, "logins in /var/log/wtmp", "damaged", "!btmp")
+
 	// Debian 13 keeps none of the three files.
 	journalOnly := hosttest.New("-- /run/systemd/sessions/ --\n-- /var/log/wtmp.db --\n-- /var/log/journal/0/system.journal --\n-- $ journalctl --\n")
 	reads(t, enginetest.New(t, All(), journalOnly).Ask("login_list"), status.OK, "0 failed attempts")
