@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// selections are what dpkg --get-selections prints after a package's name, which may be passwd.
-var selections = []string{"install", "deinstall", "hold", "purge"}
-
 // directive handles a name and a value with only blanks between them, which is also how a sentence looks.
 func (sc *scanner) directive(n name, i int) int {
 	s := sc.s
@@ -28,7 +25,7 @@ func (sc *scanner) directive(n name, i int) int {
 	var secret bool
 	switch {
 	case !isQuoted && isProse(word), byteAt(s, n.from-1) == '/', strings.HasSuffix(n.text, "."):
-	case strings.HasSuffix(s[:i], "\t\t") && slices.Contains(selections, s[i:]):
+	case isSelection(n.text, s[n.to:]):
 	case n.strength == hint:
 		if user := strings.IndexByte(word, ':'); user > 0 && strings.HasSuffix(s[:n.to], "stats auth") { // HAProxy
 			sc.mask(v.from+user+1, v.to)
@@ -49,6 +46,12 @@ func (sc *scanner) directive(n name, i int) int {
 	}
 	sc.maskValue(v, n.strength)
 	return v.to
+}
+
+// isSelection knows a line of dpkg --get-selections, whose package may be passwd, by its tabs to column 48.
+func isSelection(name, rest string) bool {
+	tabs := len(rest) - len(strings.TrimLeft(rest, "\t"))
+	return len(name)/8+tabs == 6 && slices.Contains([]string{"install", "deinstall", "hold", "purge"}, rest[tabs:])
 }
 
 // endsStatement reports whether nothing but a comment follows a value.
