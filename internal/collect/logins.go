@@ -37,9 +37,9 @@ func Logins(ctx context.Context, h host.Host, since time.Time, failures bool) (L
 	var hasDatabase bool
 	var journalErr error
 	err = Together(
-		func() error { journal, journalErr = sshLogins(ctx, h, since); return nil },
+		func() error { journal, journalErr = sshLogins(ctx, h, self, since); return nil },
 		func() error {
-			err := readLoginFiles(ctx, h, since, files)
+			err := readLoginFiles(ctx, h, self, since, files)
 			terminals = linux.PairLogins(wtmp.records)
 			return err
 		},
@@ -110,12 +110,8 @@ func mergeLogins(first, second []linux.Login) []linux.Login {
 	return first
 }
 
-func missedBefore(ctx context.Context, h host.Host, what string, oldest time.Time) error {
-	self, err := h.Self(ctx)
-	if err == nil {
-		h.Missed(what+" before "+measure.Clock(oldest.In(self.Zone)), errors.New("too many records; only the newest were read"))
-	}
-	return err
+func missedBefore(h host.Host, self host.Self, what string, oldest time.Time) {
+	h.Missed(what+" before "+measure.Clock(oldest.In(self.Zone)), errors.New("too many records; only the newest were read"))
 }
 
 func wtmpdbLogins(ctx context.Context, h host.Host) (logins []linux.Login, kept bool, err error) {
@@ -137,7 +133,7 @@ func wtmpdbLogins(ctx context.Context, h host.Host) (logins []linux.Login, kept 
 }
 
 // sshLogins believes only root, since any account can write to the journal as sshd.
-func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory, error) {
+func sshLogins(ctx context.Context, h host.Host, self host.Self, since time.Time) (LoginHistory, error) {
 	type connection struct {
 		boot string
 		pid  int
@@ -166,7 +162,8 @@ func sshLogins(ctx context.Context, h host.Host, since time.Time) (LoginHistory,
 		err = h.Journal(ctx, q, visit)
 	}
 	if read == mostEntries {
-		err = missedBefore(ctx, h, "the journal's logins", oldest)
+		missedBefore(h, self, "the journal's logins", oldest)
+		err = nil
 	}
 	var history LoginHistory
 	open := map[connection]int{}

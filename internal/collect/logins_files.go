@@ -20,7 +20,7 @@ type loginFile struct {
 }
 
 // readLoginFiles fills in files, as far as they reach past a time. They share requests, since each starts processes on a remote host.
-func readLoginFiles(ctx context.Context, h host.Host, since time.Time, files []*loginFile) error {
+func readLoginFiles(ctx context.Context, h host.Host, self host.Self, since time.Time, files []*loginFile) error {
 	var paths, small []string
 	for _, f := range files {
 		paths = append(paths, string(f.name)+".1", string(f.name))
@@ -55,18 +55,16 @@ func readLoginFiles(ctx context.Context, h host.Host, since time.Time, files []*
 		f.hidden = unseen(parts[live].Err)
 		f.kept = infos[live].Err == nil || f.hidden
 		jobs = append(jobs, func() error {
-			return errors.Join(f.add(ctx, h, since, parts[rotated], true), f.add(ctx, h, since, parts[live], false))
+			f.add(h, self, since, parts[rotated], true)
+			f.add(h, self, since, parts[live], false)
+			return nil
 		})
 	}
 	return Together(jobs...)
 }
 
 // add appends the records of one part, and reports what it lacks.
-func (f *loginFile) add(ctx context.Context, h host.Host, since time.Time, part host.File, rotated bool) error {
-	self, err := h.Self(ctx)
-	if err != nil {
-		return err
-	}
+func (f *loginFile) add(h host.Host, self host.Self, since time.Time, part host.File, rotated bool) {
 	records, what := linux.ParseUtmp(self.Order, part.Data), f.what+" in "+string(f.name)
 	switch {
 	case unseen(part.Err):
@@ -75,10 +73,9 @@ func (f *loginFile) add(ctx context.Context, h host.Host, since time.Time, part 
 		h.Missed(what, errors.New("its records are damaged"))
 	case len(records) == 0 || !records[0].Time.After(since):
 	case len(part.Data) == host.LoginTailBytes:
-		err = missedBefore(ctx, h, what, records[0].Time)
+		missedBefore(h, self, what, records[0].Time)
 	case rotated:
 		h.Missed(what+" before "+measure.Clock(records[0].Time.In(self.Zone)), errors.New("its rotated copy begins then"))
 	}
 	f.records = slices.Insert(records, 0, f.records...)
-	return err
 }

@@ -106,6 +106,15 @@ func TestLoginListSaysWhatItCannotSee(t *testing.T) {
 	reads(t, enginetest.New(t, All(), fake, "paths.deny = ['/var/log/btmp']").Ask("login_list"), status.Partial, "deny list", "!192.0.2.7")
 }
 
+func TestLoginListOutlastsASlowFile(t *testing.T) {
+	t.Parallel()
+	fake, _ := loginHost("20 Accepted publickey for root from 192.0.2.8 port 4 ssh2")
+	fake.Put("/var/log/btmp | size=900000000", nil)
+	fake.Put("$ tail /var/log/btmp | hang", nil)
+	r := enginetest.New(t, All(), fake, "[limits]\ntimeout = \"3s\"").Ask("login_list")
+	reads(t, r, status.Partial, "192.0.2.8", "failed logins in /var/log/btmp", "no answer in time")
+}
+
 func TestLoginListWhereJournalctlCannotMatch(t *testing.T) {
 	fake, _ := loginHost("20 Accepted publickey for root from 192.0.2.8 port 4 ssh2")
 	fake.Put("$ journalctl _UID=0 --case-sensitive=true | exit=1", []byte("Compiled without pattern matching support"))

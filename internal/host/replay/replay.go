@@ -156,9 +156,9 @@ func (f *Machine) lock() (unlock func()) {
 }
 
 // Self implements host.System.
-func (f *Machine) Self(context.Context) (host.Self, error) {
+func (f *Machine) Self(ctx context.Context) (host.Self, error) {
 	defer f.lock()()
-	return f.Account, nil
+	return f.Account, ctx.Err() // as over SSH, it is too late to ask after a deadline
 }
 
 // StatFS implements host.System.
